@@ -1,0 +1,18 @@
+//! Example flows for staygo.
+
+pub mod profile;
+pub mod validators;
+
+use staygo::App;
+
+/// The application with all of the demo's flows.
+pub fn app() -> App {
+    App::new().flow(profile::flow())
+}
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,24 @@
+//! The demo's rules, as pure functions that know nothing of the framework.
+//!
+//! Each `parse` takes what a person typed, and gives the parsed value or a [`Reason`].
+
+pub mod address;
+pub mod dob;
+pub mod name;
+
+pub use address::Address;
+pub use dob::Dob;
+pub use name::Name;
+
+/// Why a text was refused, worded so that it can be shown to the customer as it is.
+pub type Reason = String;
+
+/// Whether `word` is in a list of words set apart by white space.
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed == word)
+}
+
+/// A word in lower case, with nothing but its letters and digits.
+fn bare(word: &str) -> String {
+    word.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

@@ -1,0 +1,80 @@
+//! The macros of staygo. Each writes only what could be written by hand against `staygo::define`.
+
+mod prompt;
+mod step;
+mod tools;
+mod with_state;
+
+use proc_macro::TokenStream;
+use quote::ToTokens;
+
+/// Makes a struct a step. Its fields are the step's stored state.
+///
+/// | option | meaning |
+/// | --- | --- |
+/// | `prompt = "flow/file.md"` | The template that instructs the model. Without it, the model is told to ask `ask`. |
+/// | `ask = "..."` | The step's question in fixed wording, also a template. |
+/// | `next = [A, B]` | The steps that its tools may `go` to. |
+/// | `terminal` | Reaching it completes the session. |
+/// | `fresh` | Every visit starts with empty state. |
+/// | `name = "..."` | The name that sessions store, if not the struct's. |
+///
+/// It derives `Default`, `Serialize`, `Deserialize` and `JsonSchema`, and adds a constant with the struct's name.
+#[proc_macro_attribute]
+pub fn step(options: TokenStream, item: TokenStream) -> TokenStream {
+    step::expand(options.into(), syn::parse_macro_input!(item)).into()
+}
+
+/// Collects the tools and hooks of a step from its `impl` block.
+#[proc_macro_attribute]
+pub fn tools(_: TokenStream, item: TokenStream) -> TokenStream {
+    tools::expand(syn::parse_macro_input!(item)).into()
+}
+
+/// Offers a method to the model, described by its doc comment. It must be inside [`#[tools]`](macro@tools).
+///
+/// A `&Context` parameter gets the session's context, and any other reference gets the service of that type.
+/// The model fills in the rest.
+///
+/// | option | meaning |
+/// | --- | --- |
+/// | `lookup` | This `async fn` only reads, so it needs no commit around it and may run before the step has asked. |
+/// | `eager` | It may run before the customer has seen the step's question. |
+#[proc_macro_attribute]
+pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
+    stray("tool", item)
+}
+
+/// Runs a method when its step is entered. It must be inside [`#[tools]`](macro@tools), and may be a `lookup`.
+#[proc_macro_attribute]
+pub fn enter(_: TokenStream, item: TokenStream) -> TokenStream {
+    stray("enter", item)
+}
+
+/// Runs a method when its step is left. It must be inside [`#[tools]`](macro@tools), and may be a `lookup`.
+#[proc_macro_attribute]
+pub fn exit(_: TokenStream, item: TokenStream) -> TokenStream {
+    stray("exit", item)
+}
+
+/// Embeds a template file, and the files that it includes, as a `Prompt`.
+///
+/// The path is relative to `prompts/` beside `Cargo.toml`, or to `prompts` under `[package.metadata.staygo]`.
+#[proc_macro]
+pub fn prompt(path: TokenStream) -> TokenStream {
+    prompt::embed(&syn::parse_macro_input!(path)).into()
+}
+
+/// `#[tools]` removes the attributes that it handles, so one that is expanded is in the wrong place.
+fn stray(name: &str, item: TokenStream) -> TokenStream {
+    let message = format!("`#[{name}]` only works inside an `impl` block marked `#[tools]`");
+    let mut tokens = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
+    match syn::parse::<syn::ImplItemFn>(item.clone()) {
+        Ok(mut method) => {
+            tools::remove_parameter_docs(&mut method);
+            method.to_tokens(&mut tokens);
+        }
+        Err(_) => tokens.extend(proc_macro2::TokenStream::from(item)),
+    }
+    tokens.into()
+}

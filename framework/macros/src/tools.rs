@@ -1,0 +1,177 @@
+//! `#[tools]`
+
+use darling::{Error, FromMeta};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Attribute, Expr, ExprLit, FnArg, ImplItem, ImplItemFn, ItemImpl, Lit, Meta, Pat, PatType, ReceiverKind, Type,
+};
+
+#[derive(Default, FromMeta)]
+#[darling(default, from_word = || Ok(Self::default()))]
+struct Options {
+    lookup: bool,
+    eager: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Tool,
+    Enter,
+    Exit,
+}
+
+impl Role {
+    fn of(attribute: &Attribute) -> Option<Self> {
+        match attribute.path().segments.last()?.ident.to_string().as_str() {
+            "tool" => Some(Self::Tool),
+            "enter" => Some(Self::Enter),
+            "exit" => Some(Self::Exit),
+            _ => None,
+        }
+    }
+}
+
+/// The user's code is kept after a mistake, so that the mistake is the only error.
+pub fn expand(mut item: ItemImpl) -> TokenStream {
+    let (mut errors, mut methods, mut hooks) = (Error::accumulator(), Vec::new(), Vec::new());
+    for member in &mut item.items {
+        let ImplItem::Fn(method) = member else { continue };
+        let marks: Vec<_> = method.attrs.extract_if(.., |attribute| Role::of(attribute).is_some()).collect();
+        for (role, mark) in marks.iter().filter_map(|mark| Some((Role::of(mark)?, mark))) {
+            if role != Role::Tool && hooks.contains(&role) {
+                errors.push(mistake("a step has at most one hook of each kind", mark));
+            }
+            hooks.push(role);
+            let cfgs = method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+            methods.extend(errors.handle(define(role, mark, method)).map(|defined| quote!(#(#cfgs)* #defined)));
+        }
+        remove_parameter_docs(method);
+    }
+    crate::with_state::Check.visit_item_impl_mut(&mut item);
+    let errors = errors.finish().err().map(Error::write_errors);
+    let step = &item.self_ty;
+    quote! {
+        #item
+
+        impl #step {
+            #[doc(hidden)]
+            fn staygo_methods() -> ::std::vec::Vec<::staygo::define::Method> {
+                ::std::vec![#(#methods),*]
+            }
+        }
+
+        #errors
+    }
+}
+
+/// Rust allows no doc comment on a parameter.
+pub fn remove_parameter_docs(method: &mut ImplItemFn) {
+    for input in &mut method.sig.inputs {
+        if let FnArg::Typed(parameter) = input {
+            parameter.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
+        }
+    }
+}
+
+fn mistake(message: &str, at: &impl ToTokens) -> Error {
+    syn::Error::new_spanned(at, message).into()
+}
+
+/// An expression of type `Method`.
+fn define(role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<TokenStream> {
+    let (options, signature, description) = (Options::from_meta(&mark.meta)?, &method.sig, docs(&method.attrs));
+    let (ident, is_async) = (&signature.ident, signature.asyncness.is_some());
+    let name = ident.unraw().to_string();
+    if role == Role::Tool && description.is_empty() {
+        return Err(mistake("a tool needs a doc comment: it tells the model when to call it", ident));
+    }
+    if !name.is_ascii() || name.len() > 64 {
+        return Err(mistake("providers only take a name of up to 64 ASCII characters", ident));
+    }
+    if !signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..))) {
+        return Err(mistake("its first parameter must be `&mut self` or `&self`", ident));
+    }
+    let trigger = match (role, options.eager) {
+        (Role::Tool, false) => quote!(Tool),
+        (Role::Tool, true) => quote!(EagerTool),
+        (_, true) => return Err(mistake("only a tool can be `eager`", mark)),
+        (Role::Enter, _) => quote!(Enter),
+        (Role::Exit, _) => quote!(Exit),
+    };
+    let reach = match (options.lookup, is_async) {
+        (true, _) => quote!(Lookup),
+        (false, true) => quote!(Effect),
+        (false, false) => quote!(State),
+    };
+    let parameters = signature.inputs.iter().enumerate().filter_map(|(index, input)| match input {
+        FnArg::Typed(parameter) => Some(bind(index, parameter, role, is_async)),
+        FnArg::Receiver(_) => None,
+    });
+    let (declarations, values): (Vec<_>, Vec<_>) = parameters.collect::<darling::Result<Vec<_>>>()?.into_iter().unzip();
+
+    let wait = is_async.then(|| quote!(.await));
+    let at = match &signature.output {
+        syn::ReturnType::Type(_, returned) => returned.span(),
+        syn::ReturnType::Default => ident.span(),
+    };
+    let returns = if role == Role::Tool { quote_spanned!(at=> ToolReturn) } else { quote_spanned!(at=> HookReturn) };
+    let returned = quote_spanned!(at=> returned);
+    let into_next = quote_spanned!(at=> ::staygo::define::#returns::<Self>::into_next(#returned));
+    Ok(quote! {{
+        #[allow(unused_mut)]
+        let mut signature = ::staygo::define::Signature::new(
+            #name,
+            #description,
+            ::staygo::define::Trigger::#trigger,
+            ::staygo::define::Reach::#reach,
+        );
+        #(#declarations)*
+        signature.body(move |#[allow(unused_mut)] mut step: Self, _arguments, _context| async move {
+            let #returned = step.#ident(#(#values),*)#wait;
+            ::core::result::Result::Ok((step, #into_next?))
+        })
+    }})
+}
+
+/// How a parameter is declared, and how its value is found when the method runs.
+fn bind(index: usize, parameter: &PatType, role: Role, is_async: bool) -> darling::Result<(TokenStream, TokenStream)> {
+    let (handle, kind) = (format_ident!("parameter_{index}"), &*parameter.ty);
+    let is_named = |kind: &Type, name| matches!(kind, Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name));
+    match (kind, &*parameter.pat) {
+        (Type::Reference(to), _) if is_named(&to.elem, "Context") => Ok((quote!(), quote!(&_context))),
+        (Type::Reference(to), _) if is_named(&to.elem, "str") || matches!(*to.elem, Type::Slice(_)) => {
+            Err(mistake("the model's arguments are owned: take a `Quoted`, a `String` or a `Vec`", kind))
+        }
+        (Type::Reference(_), _) if !is_async => {
+            Err(mistake("a reference is a service, and only an `async fn` gets services", kind))
+        }
+        (Type::Reference(to), _) => {
+            let service = &to.elem;
+            Ok((quote!(let #handle = signature.service::<#service>();), quote!(#handle.get(&_context)?)))
+        }
+        _ if is_named(kind, "Context") => Err(mistake("take the context by reference: `&Context`", kind)),
+        _ if role != Role::Tool => Err(mistake("a hook takes only `&Context` and services", kind)),
+        (_, Pat::Ident(pattern)) => {
+            let (name, description) = (pattern.ident.unraw().to_string(), docs(&parameter.attrs));
+            let name = name.trim_start_matches('_');
+            let declaration = quote!(let #handle = signature.parameter::<#kind>(#name, #description););
+            Ok((declaration, quote!(#handle.read(&_arguments)?)))
+        }
+        (_, pattern) => Err(mistake("a parameter needs a plain name, which the model is shown", pattern)),
+    }
+}
+
+fn docs(attributes: &[Attribute]) -> String {
+    let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::NameValue(doc) if doc.path.is_ident("doc") => match &doc.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),
+            _ => None,
+        },
+        _ => None,
+    });
+    lines.collect::<Vec<_>>().join("\n").trim().into()
+}

@@ -1,0 +1,106 @@
+//! The commands that every application gets.
+
+mod chat;
+mod diagram;
+mod serve;
+mod sessions;
+mod settings;
+mod test;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use self::settings::Settings;
+use crate::transcript::printable;
+use crate::{App, BoxError};
+
+#[derive(Parser)]
+#[command(about = "Chat with this application's flows, test them, and serve them.", long_about = None)]
+struct Cli {
+    #[command(flatten)]
+    flags: Settings,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Talk to a flow in the terminal (the default command)
+    Chat(chat::Options),
+    /// Run scenario files
+    Test {
+        /// Files, or folders to search
+        #[arg(default_value = "scenarios")]
+        paths: Vec<PathBuf>,
+    },
+    /// Print a flow's steps and edges
+    Graph(diagram::Options),
+    /// Look at stored sessions
+    #[command(subcommand)]
+    Sessions(sessions::Command),
+    /// Serve the HTTP API
+    Serve(serve::Options),
+}
+
+/// Runs the command line for an application. Exit codes: 0 fine, 1 a check failed, 2 bad usage or input.
+pub fn main(app: App) -> ExitCode {
+    match run(app, Cli::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        // The reader of a pipe, such as `head`, has seen enough.
+        Err(error)
+            if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            complain(&error);
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// Gives whether all checks passed.
+fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
+    start_log()?;
+    let flows = app.build()?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    runtime.block_on(async {
+        match command.unwrap_or(Command::Chat(chat::Options::default())) {
+            // Only the flag makes a test run live, never the environment or the file.
+            Command::Test { paths } => return test::run(flows, flags.model.as_deref(), &paths).await,
+            Command::Chat(options) => chat::run(flows, &flags.completed()?, options).await?,
+            Command::Graph(options) => diagram::run(&flows, &options)?,
+            Command::Sessions(command) => sessions::run(flows, &flags.completed()?, command).await?,
+            Command::Serve(options) => serve::run(flows, &flags.completed()?, &options).await?,
+        }
+        Ok(true)
+    })
+}
+
+/// Logs to standard error, unless the application has set up a log of its own.
+fn start_log() -> Result<(), BoxError> {
+    let levels = std::env::var("STAYGO_LOG").unwrap_or_else(|_| "warn".into());
+    let levels: Targets = levels.parse().map_err(|error| format!("STAYGO_LOG: {error}"))?;
+    // async-openai logs whole replies, which may hold what a customer wrote.
+    let levels = levels.with_target("async_openai", tracing::level_filters::LevelFilter::OFF);
+    _ = tracing_subscriber::registry()
+        .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
+        .with(levels)
+        .try_init();
+    Ok(())
+}
+
+/// Prints a line. Unlike `println!`, it does not panic on a closed pipe.
+fn print(line: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{line}")
+}
+
+fn complain(error: &impl ToString) {
+    eprintln!("error: {}", printable(&error.to_string()));
+}

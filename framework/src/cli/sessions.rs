@@ -1,0 +1,63 @@
+//! `sessions`: what is in the store.
+
+use super::{Settings, print};
+use crate::model::Offline;
+use crate::transcript::{self, printable};
+use crate::{BoxError, Engine, Flows};
+
+const PAGE: usize = 1000;
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// List sessions, oldest first
+    List,
+    /// Show a session's state and conversation
+    Show {
+        /// The session's id
+        id: String,
+        /// Print only the session, as the HTTP API gives it
+        #[arg(long)]
+        json: bool,
+    },
+}
+
+pub(super) async fn run(flows: Flows, settings: &Settings, command: Command) -> Result<(), BoxError> {
+    let folder = settings.folder()?;
+    // Looking must not create a store, least of all under a mistyped name.
+    if !folder.exists() {
+        let absent = format!("there is no store at {}", folder.display());
+        let Command::List = command else { return Err(absent.into()) };
+        eprintln!("No sessions: {absent}.");
+        return Ok(());
+    }
+    let engine = Engine::new(flows, Offline, settings.open_store()?);
+    match command {
+        Command::List => list(&engine).await,
+        Command::Show { id, json } => {
+            print(printable(&serde_json::to_string_pretty(&engine.session(&id).await?)?))?;
+            if !json {
+                print(format_args!("\n{}", transcript::render(&engine.log(&id).await?).trim_end()))?;
+            }
+            Ok(())
+        }
+    }
+}
+
+async fn list(engine: &Engine) -> Result<(), BoxError> {
+    let row = |[id, flow, step, status, turns, updated]: [&str; 6]| {
+        format!("{id:<26}  {flow:<12}  {step:<16}  {status:<9}  {turns:>5}  {updated}")
+    };
+    print(row(["SESSION", "FLOW", "STEP", "STATUS", "TURNS", "UPDATED"]))?;
+    let mut after = None;
+    loop {
+        let heads = engine.store().list(after.as_deref(), PAGE).await?;
+        let Some(last) = heads.last() else { return Ok(()) };
+        after = Some(last.id.clone());
+        let rows = heads.iter().map(|head| {
+            let (status, turns, updated) =
+                (head.status.to_string(), head.turn.to_string(), format!("{:.0}", head.updated));
+            row([&head.id, &head.flow, &head.step, &status, &turns, &updated])
+        });
+        print(rows.collect::<Vec<_>>().join("\n"))?;
+    }
+}

@@ -1,0 +1,126 @@
+//! The model's calls: which may run, and the result that each one gets.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::turn::{Stop, Turn};
+use crate::flow::shape::Shape;
+use crate::flow::{Arguments, Decision, Method, Reach, Trigger, quoted};
+use crate::model::Completion;
+use crate::session::{Call, Event, Outcome};
+
+const UNASKED: &str = "the customer has not been asked yet. Ask, and wait for the answer";
+const SKIPPED: &str = "Not run, because of the result of an earlier call in the same reply.";
+const UNKNOWN: &str = "The outcome is unknown. Calling the tool again retries this same call, with these arguments.";
+
+impl<'a> Turn<'a> {
+    /// Runs calls in order until one stays, goes or is refused. Gives the reply if a tool said one.
+    pub(super) async fn run_calls(&mut self, completion: Completion) -> Result<Option<String>, Stop> {
+        let Completion { text, mut calls, truncated, usage } = completion;
+        let arguments: Vec<_> = calls.iter_mut().map(take_arguments).collect();
+        self.give_ids(&mut calls);
+        self.record(Event::Model { text, calls: calls.clone(), usage });
+
+        for (Call { id: call, tool, .. }, arguments) in calls.into_iter().zip(arguments) {
+            let arguments = if truncated { Err("your reply was cut off for its length".into()) } else { arguments };
+            let (method, arguments) = match self.admit(&tool, arguments) {
+                Ok(admitted) => admitted,
+                Err(mistake) => {
+                    self.record(Event::Result {
+                        call,
+                        outcome: Outcome::Refused,
+                        text: format!("Not run: {mistake}."),
+                    });
+                    self.close_calls(SKIPPED);
+                    return Ok(None);
+                }
+            };
+            let retried = self.session.head.unsettled(&tool).map(|effect| effect.arguments.clone());
+            let (outcome, mut text, said, step) = match self.invoke(method, arguments).await? {
+                Decision::Tell { data, say } => (Outcome::Told, data, say, None),
+                Decision::Stay { reason, say } => (Outcome::Stayed, reason, say, None),
+                Decision::Go(step) => (Outcome::Went, "Done.".into(), None, Some(step)),
+            };
+            if let Some(arguments) = retried {
+                text += &format!("\n(This retried the earlier call, with its arguments {arguments}.)");
+            }
+            self.record(Event::Result { call, outcome, text });
+            let is_last = outcome != Outcome::Told || said.is_some();
+            if is_last {
+                self.close_calls(SKIPPED);
+            }
+            if let Some(step) = step {
+                self.record(Event::Go(step));
+            }
+            self.commit_after(method).await?;
+            if is_last {
+                return Ok(self.finish_move().await?.or(said));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Decides whether a call may run. The error is the model's mistake, in words for the model.
+    fn admit(&self, tool: &str, arguments: Result<Arguments, String>) -> Result<(&'a Method, Arguments), String> {
+        let method = self.node.tool(tool).ok_or_else(|| {
+            let offered: Vec<_> = self.node.tools().iter().map(|tool| tool.name).collect();
+            let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
+            format!("there is no tool `{tool}` here. The tools on offer: {offered}")
+        })?;
+        let mut arguments = Value::Object(arguments?);
+        let typed: Vec<&str> = (self.events())
+            .filter_map(|event| if let Event::Message { text, .. } = event { Some(text.as_str()) } else { None })
+            .collect();
+        let quotes = quoted::respell(&Shape::new(&method.schema), &mut arguments, &typed).map_err(|quote| {
+            format!("the customer never typed {quote:?}. Pass their exact words, or ask them for the value")
+        })?;
+        let arguments = arguments.as_object_mut().map(std::mem::take).unwrap_or_default();
+        let signature = &method.signature;
+        signature.check(&arguments)?;
+        let harmless = quotes > 0 || signature.reach == Reach::Lookup || signature.trigger == Trigger::EagerTool;
+        if self.session.head.asked || harmless { Ok((method, arguments)) } else { Err(UNASKED.into()) }
+    }
+
+    /// Some providers send no ids, or the same one again and again; others refuse a history that has such ids.
+    fn give_ids(&self, calls: &mut [Call]) {
+        let mut taken: HashSet<&str> = (self.events())
+            .filter_map(|event| if let Event::Result { call, .. } = event { Some(call.as_str()) } else { None })
+            .collect();
+        let (record, event) = (self.session.head.version, self.pending.len());
+        for (index, call) in calls.iter_mut().enumerate() {
+            if call.id.is_empty() || taken.contains(call.id.as_str()) {
+                call.id = format!("call_{record}_{event}_{index}");
+            }
+            taken.insert(&call.id);
+        }
+    }
+
+    /// Gives a result to each of the model's latest calls that has none.
+    pub(super) fn close_calls(&mut self, why: &str) {
+        let mut answered = 0;
+        let calls = self.events().rev().find_map(|event| {
+            answered += usize::from(matches!(event, Event::Result { .. }));
+            if let Event::Model { calls, .. } = event { Some(calls) } else { None }
+        });
+        let open: Vec<String> = calls.into_iter().flatten().skip(answered).map(|call| call.id.clone()).collect();
+        for call in open {
+            let (outcome, text) = match self.events().next_back() {
+                Some(Event::Effect(_)) => (Outcome::Unknown, UNKNOWN),
+                _ => (Outcome::Skipped, why),
+            };
+            self.record(Event::Result { call, outcome, text: text.into() });
+        }
+    }
+}
+
+/// Parses a call's arguments. What is no JSON object is taken out of the call, as providers refuse to be sent it.
+fn take_arguments(call: &mut Call) -> Result<Arguments, String> {
+    serde_json::from_str(&call.arguments).or_else(|error| {
+        let sent = std::mem::replace(&mut call.arguments, "{}".into());
+        match sent.trim() {
+            "" | "null" => Ok(Arguments::new()),
+            sent => Err(format!("the arguments `{sent:.200}` are not a JSON object: {error}")),
+        }
+    })
+}

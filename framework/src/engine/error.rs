@@ -1,0 +1,71 @@
+//! Why a request to the engine failed. None of these ends a session.
+
+use crate::flow::{BoxError, UnknownFlow};
+use crate::model::ModelError;
+use crate::store::StoreError;
+
+/// A failed request. The caller can mend the first kinds, the developer the next, and the operator the last.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The application has no such flow.
+    #[error(transparent)]
+    UnknownFlow(#[from] UnknownFlow),
+    /// The store has no such session.
+    #[error("there is no session `{0}`")]
+    UnknownSession(String),
+    /// The session takes no more messages.
+    #[error("the session `{0}` has finished; start a new one")]
+    Finished(String),
+    /// A message, id or key has nothing in it.
+    #[error("the {0} is empty")]
+    Empty(&'static str),
+    /// Something is past its limit.
+    #[error("the {what} has {bytes} bytes, and the limit is {limit}")]
+    TooLarge {
+        /// What is too large.
+        what: &'static str,
+        /// Its size.
+        bytes: usize,
+        /// The most that it may have.
+        limit: usize,
+    },
+    /// The start-up context is not what the flow declares.
+    #[error("the context does not fit the flow: {0}")]
+    BadContext(String),
+    /// A message id came again with other text.
+    #[error("the message id `{0}` was already used for a different message")]
+    IdReused(String),
+
+    /// A tool or hook returned `Err` or panicked. Its own text is only in the source, and in the log.
+    #[error("`{step}::{method}` failed; the log has the cause")]
+    Method {
+        /// Its step.
+        step: &'static str,
+        /// Its name.
+        method: &'static str,
+        /// What it returned.
+        source: BoxError,
+    },
+    /// A template cannot be rendered from this state.
+    #[error("a template cannot be rendered: {0}")]
+    Template(String),
+    /// The flow has changed, and the session no longer fits it. The session is untouched.
+    #[error("this build cannot continue the session `{session}`: {reason}")]
+    Stranded {
+        /// The session's id.
+        session: String,
+        /// What does not fit.
+        reason: String,
+    },
+
+    /// The model gave no answer.
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    /// The store failed.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// The task that ran the turn panicked outside any tool, or the runtime is shutting down.
+    #[error("the turn was aborted")]
+    Aborted,
+}

@@ -1,0 +1,79 @@
+//! The one turn loop. Chat, HTTP and scenarios all go through it.
+
+mod calls;
+mod error;
+mod methods;
+mod queue;
+mod requests;
+mod turn;
+mod view;
+
+use std::sync::Arc;
+
+use jiff::ZonedDateTime;
+
+pub use self::error::Error;
+use self::queue::Queues;
+pub use self::requests::{Opening, Sending, Starting};
+pub use self::view::{Answer, Snapshot};
+use crate::flow::Flows;
+use crate::model::Model;
+use crate::store::Store;
+
+/// Runs conversations. It is cheap to clone, and clones share their flows, model and store.
+///
+/// It needs a tokio runtime with timers.
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+#[derive(Clone)]
+struct Parts {
+    flows: Flows,
+    model: Arc<dyn Model>,
+    store: Arc<dyn Store>,
+    clock: Arc<dyn Fn() -> ZonedDateTime + Send + Sync>,
+    ids: Arc<dyn Fn() -> String + Send + Sync>,
+    queues: Queues,
+}
+
+impl Engine {
+    /// An engine on the system's clock and time zone, whose session ids are ULIDs.
+    pub fn new(flows: Flows, model: impl Model, store: impl Store) -> Self {
+        Self(Arc::new(Parts {
+            flows,
+            model: Arc::new(model),
+            store: Arc::new(store),
+            clock: Arc::new(ZonedDateTime::now),
+            ids: Arc::new(|| ulid::Ulid::generate().to_string()),
+            queues: Queues::default(),
+        }))
+    }
+
+    /// The same engine with another model.
+    pub fn with_model(mut self, model: impl Model) -> Self {
+        Arc::make_mut(&mut self.0).model = Arc::new(model);
+        self
+    }
+
+    /// The same engine with another clock.
+    pub fn with_clock(mut self, clock: impl Fn() -> ZonedDateTime + Send + Sync + 'static) -> Self {
+        Arc::make_mut(&mut self.0).clock = Arc::new(clock);
+        self
+    }
+
+    /// The same engine with another source of session ids, which must be unique and at most 64 bytes long.
+    pub fn with_ids(mut self, ids: impl Fn() -> String + Send + Sync + 'static) -> Self {
+        Arc::make_mut(&mut self.0).ids = Arc::new(ids);
+        self
+    }
+
+    /// Its flows.
+    pub fn flows(&self) -> &Flows {
+        &self.0.flows
+    }
+
+    /// Its store, for listing sessions and reading their logs.
+    pub fn store(&self) -> &dyn Store {
+        &*self.0.store
+    }
+}

@@ -1,0 +1,186 @@
+//! One turn: ask the model and run its calls until there is a reply, then commit.
+
+use std::sync::Arc;
+
+use jiff::ZonedDateTime;
+use tokio::time::{Instant, timeout_at};
+
+use super::{Answer, Engine, Error};
+use crate::flow::{Graph, Node};
+use crate::model::{Completion, Request};
+use crate::session::{CutShort, Event, Json, Message, Moving, Record, Reply, Session, Status, Usage};
+use crate::store::{Claim, Commit};
+
+const EMPTY_REPLY: &str = "Your last reply was empty. Answer the customer, or call a tool.";
+const TRUNCATED_REPLY: &str = "Your last reply was cut off for its length, and nobody saw it. Be much briefer.";
+
+/// A turn works on its own copy of the session, so failing is just dropping it.
+pub(super) struct Turn<'a> {
+    pub engine: &'a Engine,
+    pub graph: &'a Arc<Graph>,
+    /// The current step.
+    pub node: &'a Node,
+    pub session: Session,
+    pub now: ZonedDateTime,
+    pub deadline: Instant,
+    /// What the next commit will write.
+    pub pending: Vec<Event>,
+    pub claims: Vec<Claim>,
+    /// Once this is set, the turn can no longer fail, only be cut short.
+    pub effect_started: bool,
+    pub moves: u32,
+    usage: Usage,
+}
+
+/// Why a turn did not get to its reply.
+pub(super) enum Stop {
+    Cut(CutShort),
+    Failed(Error),
+}
+
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+impl<'a> Turn<'a> {
+    fn new(engine: &'a Engine, graph: &'a Arc<Graph>, node: &'a Node, session: Session) -> Self {
+        // A cap that no clock can hold is as good as a year.
+        let time = engine.flows().limits().turn_time.min(std::time::Duration::from_secs(365 * 24 * 60 * 60));
+        let (now, deadline) = ((engine.0.clock)(), Instant::now() + time);
+        let (pending, claims, usage) = Default::default();
+        Self { engine, graph, node, session, now, deadline, pending, claims, effect_started: false, moves: 0, usage }
+    }
+
+    pub fn first(engine: &'a Engine, graph: &'a Arc<Graph>, session: Session, context: Option<Json>) -> Self {
+        let mut turn = Self::new(engine, graph, &graph.steps()[0], session);
+        turn.record(Event::Started { step: turn.node.name().into(), context });
+        turn
+    }
+
+    /// The next turn of a stored session. A turn that a crash left open is closed first.
+    pub async fn next(engine: &'a Engine, session: Session) -> Result<Self, Error> {
+        let (graph, node) =
+            fit(engine, &session).map_err(|reason| Error::Stranded { session: session.head.id.clone(), reason })?;
+        let crashed = !matches!(session.events().next_back(), Some(Event::Reply(_) | Event::Started { .. }));
+        let mut turn = Self::new(engine, graph, node, session);
+        if crashed {
+            turn.cut_short(CutShort::Crash).await?;
+        }
+        Ok(turn)
+    }
+
+    pub fn record(&mut self, event: Event) {
+        self.session.apply(&event);
+        self.pending.push(event);
+    }
+
+    /// The window of the log, with what this turn has not committed yet.
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
+        self.session.events().chain(&self.pending)
+    }
+
+    pub async fn commit(&mut self) -> Result<(), Error> {
+        self.session.slide_window(&self.pending, self.engine.flows().limits().window);
+        let record = Arc::new(Record { at: self.now.timestamp(), events: std::mem::take(&mut self.pending) });
+        self.session.recent.push(record.clone());
+        self.session.head.version += 1;
+        self.session.head.updated = record.at;
+        let commit = Commit { session: self.session.clone(), record, claims: std::mem::take(&mut self.claims) };
+        Ok(self.engine.store().commit(commit).await?)
+    }
+
+    pub async fn run(mut self) -> Result<Answer, Error> {
+        match self.converse().await {
+            Ok(text) => self.reply(text, None).await,
+            Err(Stop::Cut(why)) => self.cut_short(why).await,
+            // With no store there is nothing to be cut short into. The next turn finds this one open.
+            Err(Stop::Failed(error)) if !self.effect_started || matches!(error, Error::Store(_)) => Err(error),
+            Err(Stop::Failed(error)) => {
+                tracing::error!(session = self.session.head.id, %error, "a turn is cut short after an effect");
+                self.cut_short(CutShort::Error).await
+            }
+        }
+    }
+
+    async fn converse(&mut self) -> Result<String, Stop> {
+        if let Some(said) = self.finish_move().await? {
+            return Ok(said);
+        }
+        let mut mistake = None;
+        for _ in 0..self.engine.flows().limits().model_calls {
+            let completion = self.ask_model(mistake.take()).await?;
+            self.usage += completion.usage;
+            if !completion.calls.is_empty() {
+                match self.run_calls(completion).await? {
+                    Some(said) => return Ok(said),
+                    None => continue,
+                }
+            }
+            self.record(Event::Model { text: String::new(), calls: Vec::new(), usage: completion.usage });
+            match completion.text.trim() {
+                _ if completion.truncated => mistake = Some(TRUNCATED_REPLY),
+                "" => mistake = Some(EMPTY_REPLY),
+                text => return Ok(text.into()),
+            }
+        }
+        Err(Stop::Cut(CutShort::ModelCalls))
+    }
+
+    /// A `mistake` that has no call to answer goes in the system message: the engine never writes for the customer.
+    async fn ask_model(&mut self, mistake: Option<&str>) -> Result<Completion, Stop> {
+        self.check_time()?;
+        self.session.slide_window(&self.pending, self.engine.flows().limits().window);
+        let words = self.graph.words(self.node, &self.session, self.now.date());
+        let template = |error: minijinja::Error| Error::Template(error.to_string());
+        let ask = words.ask().map_err(template)?;
+        let mut system = words.system(&ask).map_err(template)?;
+        system.extend(mistake.into_iter().flat_map(|mistake| ["\n\n", mistake]));
+        let messages: Vec<Message> = self.events().filter_map(Event::message).collect();
+        let request = Request { system: &system, messages: &messages, tools: self.node.tools(), ask: &ask };
+        let answer = timeout_at(self.deadline, self.engine.0.model.complete(request)).await;
+        Ok(answer.map_err(|_| Stop::Cut(CutShort::Time))??)
+    }
+
+    pub fn check_time(&self) -> Result<(), Stop> {
+        if Instant::now() < self.deadline { Ok(()) } else { Err(Stop::Cut(CutShort::Time)) }
+    }
+
+    async fn cut_short(&mut self, why: CutShort) -> Result<Answer, Error> {
+        self.close_calls("Not done: the turn was cut short.");
+        let words = self.graph.words(self.node, &self.session, self.now.date());
+        // Halfway through a move, neither step's question is the one to answer.
+        let ask = if self.session.head.moving.is_none() { words.ask().unwrap_or_default() } else { "".into() };
+        let text = words.apology(&ask);
+        self.reply(text, Some(why)).await
+    }
+
+    async fn reply(&mut self, text: String, cut_short: Option<CutShort>) -> Result<Answer, Error> {
+        let head = &self.session.head;
+        // Nobody heard the turn that crashed, so the session stays open for its last words.
+        let complete = self.node.is_terminal() && head.moving.is_none() && cut_short != Some(CutShort::Crash);
+        let status = if complete { Status::Completed } else { Status::Running };
+        let reply = Reply { text, turn: head.turn + 1, step: head.step.clone(), status, cut_short };
+        self.record(Event::Reply(reply.clone()));
+        self.commit().await?;
+        Ok(Answer::new(&self.session.head.id, reply, self.usage))
+    }
+}
+
+/// Checks that this build's flow can read all of a stored session, and finds its current step.
+fn fit<'a>(engine: &'a Engine, session: &Session) -> Result<(&'a Arc<Graph>, &'a Node), String> {
+    let graph = engine.flows().get(&session.head.flow).map_err(|error| error.to_string())?;
+    let check = |step: &str, state: Option<&Json>| {
+        let node = graph.step(step).ok_or_else(|| format!("the flow no longer has the step `{step}`"))?;
+        let checked = state.map_or(Ok(()), |state| node.check(state));
+        checked.map(|()| node).map_err(|fault| format!("`{step}` cannot read its stored state: {fault}"))
+    };
+    for (step, state) in session.states.iter() {
+        check(step, Some(state))?;
+    }
+    if let Some(Moving::Leaving(step)) = &session.head.moving {
+        check(&step.to, step.state.as_ref())?;
+    }
+    Ok((graph, check(&session.head.step, None)?))
+}

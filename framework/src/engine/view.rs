@@ -1,0 +1,113 @@
+//! What the engine shows its callers.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::{Engine, Error};
+use crate::session::{CutShort, Effect, Event, Json, Record, Reply, Session, Status, Usage};
+
+const PAGE: usize = 64;
+
+/// The result of a turn. It is on disk by the time that you see it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// The session's id.
+    pub session: String,
+    /// What to tell the customer.
+    pub reply: String,
+    /// The step that the session is in now.
+    pub step: String,
+    /// Whether the session takes more messages.
+    pub status: Status,
+    /// The turn's number, from 1.
+    pub turn: u64,
+    /// What the turn's model calls cost.
+    pub usage: Usage,
+    /// Why the reply is the apology, if it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cut_short: Option<CutShort>,
+}
+
+impl Answer {
+    /// The answer of the turn that `events` begin with, if they reach its end.
+    pub(super) fn of<'a>(session: &str, events: impl IntoIterator<Item = &'a Event>) -> Option<Self> {
+        let mut usage = Usage::default();
+        for event in events {
+            match event {
+                Event::Model { usage: more, .. } => usage += *more,
+                Event::Reply(reply) => return Some(Self::new(session, reply.clone(), usage)),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    pub(super) fn new(session: &str, Reply { text, turn, step, status, cut_short }: Reply, usage: Usage) -> Self {
+        Self { session: session.into(), reply: text, step, status, turn, usage, cut_short }
+    }
+}
+
+/// A session as it is stored.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// The session's id.
+    pub session: String,
+    /// Its flow.
+    pub flow: String,
+    /// The current step.
+    pub step: String,
+    /// Whether it takes more messages.
+    pub status: Status,
+    /// How many turns are complete.
+    pub turn: u64,
+    /// The state of every step that has fields, by the step's name.
+    pub state: Map<String, Value>,
+    /// Effects whose outcome is unknown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsettled: Vec<Effect>,
+}
+
+impl Engine {
+    /// Reads a session, also one that this build cannot continue.
+    pub async fn session(&self, id: &str) -> Result<Snapshot, Error> {
+        let Session { head, states, .. } = self.load(id).await?;
+        let steps = self.flows().get(&head.flow).map_or(&[][..], |graph| graph.steps());
+        let declared = steps.iter().map(|node| (node.name(), node.state(&states)));
+        let undeclared = states.iter().filter(|(name, _)| steps.iter().all(|node| node.name() != *name));
+        let parse = |(name, json): (&str, &Json)| Some((name.to_owned(), serde_json::from_str(json.get()).ok()?));
+        let all = declared.chain(undeclared.map(|(name, json)| (name.as_str(), json)));
+        let state = all.filter(|(_, json)| json.get() != "{}").filter_map(parse).collect();
+        let crate::session::Head { id, flow, step, status, turn, unsettled, .. } = head;
+        Ok(Snapshot { session: id, flow, step, status, turn, state, unsettled })
+    }
+
+    /// A session's whole log.
+    pub async fn log(&self, id: &str) -> Result<Vec<Record>, Error> {
+        let log = self.log_until(id, 0, |_| false).await?;
+        if log.is_empty() { Err(Error::UnknownSession(id.into())) } else { Ok(log) }
+    }
+
+    /// The log from record `from`, at least as far as the first record that is `enough`.
+    pub(super) async fn log_until(
+        &self,
+        id: &str,
+        from: u64,
+        enough: fn(&Record) -> bool,
+    ) -> Result<Vec<Record>, Error> {
+        let mut log = Vec::new();
+        loop {
+            let page = self.store().log(id, from + log.len() as u64, PAGE).await?;
+            let done = page.len() < PAGE || page.iter().any(enough);
+            log.extend(page);
+            if done {
+                return Ok(log);
+            }
+        }
+    }
+
+    pub(super) async fn load(&self, id: &str) -> Result<Session, Error> {
+        self.store().load(id).await?.ok_or_else(|| Error::UnknownSession(id.into()))
+    }
+}

@@ -1,0 +1,59 @@
+//! What a method can see beyond its own step.
+
+use std::sync::Arc;
+
+use jiff::ZonedDateTime;
+use jiff::civil::Date;
+use serde::de::DeserializeOwned;
+
+use super::{Flows, Graph, Step, StepId};
+use crate::session::{Json, States};
+
+/// A read-only view of the session. A tool or hook gets one by taking a `&Context` parameter.
+pub struct Context {
+    pub(crate) flows: Flows,
+    pub(crate) graph: Arc<Graph>,
+    pub(crate) session: String,
+    pub(crate) states: States,
+    pub(crate) startup: Option<Json>,
+    pub(crate) now: ZonedDateTime,
+    pub(crate) key: String,
+}
+
+impl Context {
+    /// A copy of a step's state, which is its default if the step has stored nothing.
+    ///
+    /// # Panics
+    /// If the step is not part of this flow. Like any panic in a tool, that fails the turn and nothing more.
+    pub fn state<S: Step>(&self, _step: StepId<S>) -> S {
+        let Some(node) = self.graph.step(S::NAME).filter(|node| node.is::<S>()) else {
+            panic!("`{}` is not a step of the flow `{}`", S::NAME, self.graph.name());
+        };
+        serde_json::from_str(node.state(&self.states).get()).expect("state is checked when loaded and when written")
+    }
+
+    /// The context that the session was started with. See [`Flow::context`](crate::Flow::context).
+    pub fn startup<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(self.startup.as_ref().map_or("{}", |context| context.get()))
+    }
+
+    /// The session's id.
+    pub fn session(&self) -> &str {
+        &self.session
+    }
+
+    /// The time at which the turn began, by the engine's clock.
+    pub fn now(&self) -> &ZonedDateTime {
+        &self.now
+    }
+
+    /// The date of [`now`](Self::now).
+    pub fn today(&self) -> Date {
+        self.now.date()
+    }
+
+    /// A key to hand to payment providers and the like. It is the same for every try of one effect, and no other.
+    pub fn idempotency_key(&self) -> &str {
+        &self.key
+    }
+}

@@ -1,0 +1,165 @@
+//! Finds a model's quotation in what the customer typed.
+//!
+//! Both are folded to bare letters and digits, so case, accents, spacing and punctuation do not count. A match must
+//! begin and end with whole words. What is returned is cut from the customer's text, never from the model's.
+
+use std::ops::Range;
+
+use unicode_normalization::char::decompose_compatible;
+use unicode_segmentation::UnicodeSegmentation;
+
+/// A full stop after one of these belongs to the word, and not to the sentence.
+const ABBREVIATIONS: [&str; 16] =
+    ["apt", "ave", "blvd", "co", "corp", "ct", "dr", "hwy", "inc", "jr", "ln", "ltd", "pl", "rd", "sr", "st"];
+
+/// The customer's own spelling of `quote`: at most one unbroken span from each message, in the order typed.
+pub(super) fn find(quote: &str, messages: &[&str]) -> Option<String> {
+    let quote = Folded::new(quote);
+    let mut latest_first = Vec::new();
+    for message in messages.iter().rev() {
+        let message = Folded::new(message);
+        // One message that holds it all beats a patchwork.
+        if let Some((words, 0)) = message.longest_tail(&quote, quote.words.len()) {
+            return Some(message.spell(words, &quote, 0..quote.words.len()).into());
+        }
+        latest_first.push(message);
+    }
+    let (mut wanted, mut spans) = (quote.words.len(), Vec::new());
+    for message in &latest_first {
+        if let Some((words, left)) = message.longest_tail(&quote, wanted) {
+            spans.push(message.spell(words, &quote, left..wanted));
+            wanted = left;
+        }
+    }
+    spans.reverse();
+    (wanted == 0 && !spans.is_empty()).then(|| spans.join(" "))
+}
+
+struct Folded<'a> {
+    text: &'a str,
+    /// Each word's bytes in `text`.
+    words: Vec<Range<usize>>,
+    letters: Vec<char>,
+    /// Where each word begins in `letters`, and then where the last one ends.
+    starts: Vec<usize>,
+}
+
+impl<'a> Folded<'a> {
+    fn new(text: &'a str) -> Self {
+        let (mut words, mut letters, mut starts) = (split(text), Vec::with_capacity(text.len()), vec![0]);
+        words.retain(|word| {
+            let before = letters.len();
+            fold(&text[word.clone()], &mut letters);
+            starts.extend((letters.len() > before).then_some(letters.len()));
+            letters.len() > before
+        });
+        Self { text, words, letters, starts }
+    }
+
+    /// Looks for the longest tail of the quote's first `wanted` words. Gives the words here that spell it, and how
+    /// many of the quote's words are left before it.
+    fn longest_tail(&self, quote: &Folded, wanted: usize) -> Option<(Range<usize>, usize)> {
+        let end = quote.starts[wanted];
+        // No more of the quote than this message could hold, which keeps the total cost linear.
+        let pattern = &quote.letters[end.saturating_sub(self.letters.len())..end];
+        let shared = shared_tails(pattern, &self.letters);
+        let found = self.starts.iter().enumerate().filter_map(|(last, &stop)| {
+            let first = self.starts.partition_point(|&start| start < stop - shared[stop]);
+            let left = quote.starts.binary_search(&(end - (stop - self.starts[first]))).ok()?;
+            (first < last).then_some((first..last, left))
+        });
+        found.rev().min_by_key(|(_, left)| *left)
+    }
+
+    /// The text of `words`, with the punctuation at its edges that the quote has there too.
+    fn spell(&self, words: Range<usize>, quote: &Folded, quoted: Range<usize>) -> &'a str {
+        let last = self.words[words.end - 1].clone();
+        let (start, mut end) = (self.words[words.start].start, last.end);
+        let before = same_length(self.gap(words.start).chars().rev(), quote.gap(quoted.start).chars().rev());
+        end += same_length(self.gap(words.end).chars(), quote.gap(quoted.end).chars());
+        let abbreviated = ABBREVIATIONS.iter().any(|short| short.eq_ignore_ascii_case(&self.text[last.clone()]));
+        if abbreviated && end == last.end && self.text[end..].starts_with('.') {
+            end += 1;
+        }
+        self.text[start - before..end].trim()
+    }
+
+    /// The text between word `index` and the one before it.
+    fn gap(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |previous| self.words[previous].end);
+        &self.text[start..self.words.get(index).map_or(self.text.len(), |word| word.start)]
+    }
+}
+
+/// The bytes for which two texts agree, up to the first space.
+fn same_length(one: impl Iterator<Item = char>, other: impl Iterator<Item = char>) -> usize {
+    one.zip(other).take_while(|(a, b)| a == b && !a.is_whitespace()).map(|(a, _)| a.len_utf8()).sum()
+}
+
+/// Unicode's words, except that a number with its sign and separators is one.
+fn split(text: &str) -> Vec<Range<usize>> {
+    let mut words: Vec<Range<usize>> = Vec::new();
+    for (start, word) in text.unicode_word_indices() {
+        let end = start + word.len();
+        let previous = words.last().map_or(0, |previous| previous.end);
+        let gap = &text[previous..start];
+        match words.last_mut() {
+            _ if !word.starts_with(char::is_numeric) => words.push(start..end),
+            Some(last) if text[..previous].ends_with(char::is_numeric) && ["-", "/", ":", "–"].contains(&gap) => {
+                last.end = end;
+            }
+            last => {
+                let unsigned = gap.strip_suffix('.').unwrap_or(gap);
+                let unsigned = unsigned.strip_suffix(['-', '+', '−']).unwrap_or(unsigned);
+                // What touches the word before is a hyphen or a full stop, not a sign.
+                let signed = (last.is_none() || !unsigned.is_empty()) && !unsigned.ends_with('.');
+                words.push(if signed { previous + unsigned.len() } else { start }..end);
+            }
+        }
+    }
+    words
+}
+
+/// Appends a word's letters and digits. A number keeps its sign and separators, and is set apart so that `1 23`
+/// is not `123`.
+fn fold(word: &str, letters: &mut Vec<char>) {
+    let mut in_number = false;
+    for (at, c) in word.char_indices() {
+        let before_digit = || word[at..].chars().take(3).any(char::is_numeric);
+        let numeric = c.is_numeric() || ((in_number || at == 0) && !c.is_alphabetic() && before_digit());
+        if numeric && !in_number {
+            letters.push('#');
+        }
+        in_number = numeric;
+        decompose_compatible(c, |part| match part {
+            '−' | '–' => letters.push('-'),
+            _ if !numeric && !part.is_alphanumeric() => {}
+            'ø' | 'Ø' => letters.push('O'),
+            'ł' | 'Ł' => letters.push('L'),
+            'đ' | 'Đ' => letters.push('D'),
+            _ => letters.extend(part.to_uppercase()),
+        });
+    }
+}
+
+/// For each `end` up to the length of `text`: how long a tail `text[..end]` shares with `pattern`.
+/// This is the Z algorithm, run backwards.
+fn shared_tails(pattern: &[char], text: &[char]) -> Vec<usize> {
+    let joined: Vec<char> = pattern.iter().rev().chain(&['\0']).chain(text.iter().rev()).copied().collect();
+    let (mut lengths, mut known) = (vec![0; joined.len() + 1], 0..0);
+    for at in 1..joined.len() {
+        let mut length = if at < known.end { lengths[at - known.start].min(known.end - at) } else { 0 };
+        while joined.get(at + length) == Some(&joined[length]) {
+            length += 1;
+        }
+        lengths[at] = length;
+        if at + length > known.end {
+            known = at..at + length;
+        }
+    }
+    lengths[pattern.len() + 1..].iter().rev().copied().collect()
+}
+
+#[cfg(test)]
+#[path = "grounding_tests.rs"]
+mod tests;

@@ -1,0 +1,93 @@
+//! Answers questions about a JSON schema: which fields a value has, and of which types.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde_json::Value;
+
+/// Schemas are inlined, because many providers refuse `$ref`. Only a recursive type keeps one.
+pub(super) fn settings() -> SchemaSettings {
+    SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true)
+}
+
+/// The schema of `T` as it is written.
+pub(super) fn stored<T: JsonSchema>() -> Value {
+    settings().for_serialize().into_generator().into_root_schema_for::<T>().to_value()
+}
+
+static ANYTHING: Value = Value::Bool(true);
+
+/// One place in a schema, as all the forms that a value there can take.
+#[derive(Clone)]
+pub(crate) struct Shape<'a> {
+    root: &'a Value,
+    forms: Vec<&'a Value>,
+}
+
+impl<'a> Shape<'a> {
+    pub fn new(root: &'a Value) -> Self {
+        Self::any_of(&[root])
+    }
+
+    /// A value that fits one of several schemas. References are looked up in the first.
+    pub fn any_of(roots: &[&'a Value]) -> Self {
+        let first = roots.first().map(|root| Self { root, forms: Vec::new() });
+        first.and_then(|first| first.of(roots.iter().copied())).unwrap_or_else(Self::anything)
+    }
+
+    pub fn anything() -> Self {
+        Self { root: &ANYTHING, forms: vec![&ANYTHING] }
+    }
+
+    /// Follows references and spreads out alternatives.
+    fn of(&self, schemas: impl IntoIterator<Item = &'a Value>) -> Option<Self> {
+        let mut forms: Vec<&Value> = schemas.into_iter().filter(|schema| **schema != false).collect();
+        let mut visited = 0;
+        while let Some(&form) = forms.get(visited) {
+            let target = form["$ref"].as_str().and_then(|path| self.root.pointer(path.strip_prefix('#')?));
+            let alternatives = ["anyOf", "oneOf", "allOf"].into_iter().filter_map(|key| form[key].as_array());
+            for schema in target.into_iter().chain(alternatives.flatten()) {
+                if !forms.iter().any(|known| std::ptr::eq(*known, schema)) {
+                    forms.push(schema);
+                }
+            }
+            visited += 1;
+        }
+        (!forms.is_empty()).then_some(Self { root: self.root, forms })
+    }
+
+    /// Whether the schema says nothing of the value, as that of `serde_json::Value` does.
+    pub fn is_open(&self) -> bool {
+        let limits = ["type", "$ref", "anyOf", "oneOf", "allOf", "enum", "const"];
+        self.forms.iter().any(|form| limits.iter().all(|key| form.get(key).is_none()))
+    }
+
+    pub fn field(&self, name: &str) -> Option<Self> {
+        let found = self.forms.iter().filter_map(|form| {
+            let by_pattern = || form["patternProperties"].as_object()?.values().next();
+            form["properties"].get(name).or_else(by_pattern).or_else(|| form.get("additionalProperties"))
+        });
+        self.of(found).or_else(|| self.is_open().then(Self::anything))
+    }
+
+    pub fn item(&self, index: usize) -> Option<Self> {
+        let found = self.forms.iter().filter_map(|form| form["prefixItems"].get(index).or_else(|| form.get("items")));
+        self.of(found).or_else(|| self.is_open().then(Self::anything))
+    }
+
+    pub fn field_names(&self) -> impl Iterator<Item = &'a str> {
+        let fields = self.forms.iter().filter_map(|form| form["properties"].as_object());
+        fields.flat_map(|fields| fields.keys().map(String::as_str))
+    }
+
+    /// Whether the schema names this JSON type.
+    pub fn names_type(&self, name: &str) -> bool {
+        self.forms.iter().any(|form| match &form["type"] {
+            Value::Array(types) => types.iter().any(|one| one == name),
+            one => one == name,
+        })
+    }
+
+    pub fn keyword(&self, key: &str) -> Option<&'a Value> {
+        self.forms.iter().find_map(|form| form.get(key))
+    }
+}

@@ -1,0 +1,171 @@
+//! What a method needs in order to run: arguments from the model, and services from the application.
+
+use std::any::{TypeId, type_name};
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::{Context, shape};
+use crate::names::suggest;
+
+/// When a method runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// When the model calls it, once the customer has seen the step's question.
+    Tool,
+    /// When the model calls it, also before the customer has seen the step's question.
+    EagerTool,
+    /// When its step is entered.
+    Enter,
+    /// When its step is left.
+    Exit,
+}
+
+/// How far a method can reach, which decides how carefully it is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// A plain `fn`: it only changes its step's state.
+    State,
+    /// An `async fn` that only reads the world, and so is safe to repeat.
+    Lookup,
+    /// Any other `async fn`: the session is committed before and after it.
+    Effect,
+}
+
+/// A type that the model can fill in: any that has serde's `Deserialize` and schemars' `JsonSchema`.
+#[diagnostic::on_unimplemented(
+    message = "the model cannot fill in a parameter of type `{Self}`",
+    label = "this type has no JSON schema",
+    note = "put `#[derive(serde::Deserialize, schemars::JsonSchema)]` on `{Self}`, or take a `Quoted` and parse it"
+)]
+pub trait Argument: Sized {
+    /// The schema that the model is shown.
+    fn schema(generator: &mut SchemaGenerator) -> Value;
+    /// Reads what the model sent.
+    fn read(value: &Value) -> serde_json::Result<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: DeserializeOwned + JsonSchema> Argument for T {
+    fn schema(generator: &mut SchemaGenerator) -> Value {
+        generator.subschema_for::<T>().to_value()
+    }
+
+    fn read(value: &Value) -> serde_json::Result<Self> {
+        T::deserialize(value)
+    }
+}
+
+/// The arguments of one call, by name.
+pub type Arguments = Map<String, Value>;
+
+/// Declares a method, one parameter at a time. [`Signature::body`] finishes it.
+pub struct Signature {
+    pub(crate) name: &'static str,
+    pub(crate) description: &'static str,
+    pub(crate) trigger: Trigger,
+    pub(crate) reach: Reach,
+    pub(crate) services: Vec<(TypeId, &'static str)>,
+    parameters: Vec<Declared>,
+}
+
+struct Declared {
+    description: &'static str,
+    schema: fn(&mut SchemaGenerator) -> Value,
+    /// Reads the argument and throws it away.
+    trial: Parameter<()>,
+}
+
+/// Reads one argument of a call.
+pub struct Parameter<T> {
+    name: &'static str,
+    read: fn(&Value) -> serde_json::Result<T>,
+}
+
+impl<T> Clone for Parameter<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Parameter<T> {}
+
+impl<T> Parameter<T> {
+    /// The argument, or what is wrong with it in words for the model.
+    pub fn read(&self, arguments: &Arguments) -> Result<T, String> {
+        match arguments.get(self.name) {
+            Some(value) => (self.read)(value).map_err(|error| format!("`{}`: {error}", self.name)),
+            None => (self.read)(&Value::Null).map_err(|_| format!("`{}` is missing", self.name)),
+        }
+    }
+}
+
+/// Fetches one of the application's services.
+pub struct Service<T>(std::marker::PhantomData<fn() -> T>);
+
+impl<T> Clone for Service<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Service<T> {}
+
+impl<T: 'static> Service<T> {
+    /// The service. Building the application has shown that it is there.
+    pub fn get<'a>(&self, context: &'a Context) -> Result<&'a T, String> {
+        context.flows.service().ok_or_else(|| format!("there is no service `{}`", type_name::<T>()))
+    }
+}
+
+impl Signature {
+    /// A method with no parameters yet.
+    pub fn new(name: &'static str, description: &'static str, trigger: Trigger, reach: Reach) -> Self {
+        Self { name, description, trigger, reach, services: Vec::new(), parameters: Vec::new() }
+    }
+
+    /// Adds a parameter that the model fills in.
+    pub fn parameter<T: Argument>(&mut self, name: &'static str, description: &'static str) -> Parameter<T> {
+        let trial = Parameter { name, read: |value| T::read(value).map(drop) };
+        self.parameters.push(Declared { description, schema: T::schema, trial });
+        Parameter { name, read: T::read }
+    }
+
+    /// Adds a service that the application must provide.
+    pub fn service<T: 'static>(&mut self) -> Service<T> {
+        self.services.push((TypeId::of::<T>(), type_name::<T>()));
+        Service(std::marker::PhantomData)
+    }
+
+    /// The schema of the object that holds all arguments.
+    pub(super) fn schema(&self) -> Value {
+        let mut generator = shape::settings().into_generator();
+        let (mut properties, mut required) = (Map::new(), Vec::new());
+        for Declared { description, schema, trial } in &self.parameters {
+            let mut schema = Some(schema(&mut generator)).filter(Value::is_object).unwrap_or_else(|| json!({}));
+            if !description.is_empty() {
+                schema["description"] = json!(description);
+            }
+            properties.insert(trial.name.into(), schema);
+            if trial.read(&Map::new()).is_err() {
+                required.push(trial.name);
+            }
+        }
+        let mut schema =
+            json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
+        if !generator.definitions().is_empty() {
+            schema["$defs"] = generator.take_definitions(true).into();
+        }
+        schema
+    }
+
+    /// Checks a call before anything runs, so that a bad argument never starts an effect.
+    pub(crate) fn check(&self, arguments: &Arguments) -> Result<(), String> {
+        let names = || self.parameters.iter().map(|parameter| parameter.trial.name);
+        if let Some(unknown) = arguments.keys().find(|key| !names().any(|name| name == *key)) {
+            return Err(format!("there is no parameter `{unknown}`{}", suggest(unknown, names())));
+        }
+        self.parameters.iter().try_for_each(|parameter| parameter.trial.read(arguments))
+    }
+}

@@ -1,0 +1,121 @@
+//! A step is a struct whose fields are its stored state.
+
+use std::any::{TypeId, type_name};
+use std::marker::PhantomData;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Method, Prompt, shape};
+use crate::session::{Json, to_json};
+
+/// One stage of a conversation. [`#[step]`](macro@crate::step) implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a step",
+    label = "not a step",
+    note = "put `#[step(ask = \"...\")]` on the struct `{Self}`"
+)]
+pub trait Step: Default + Serialize + DeserializeOwned + JsonSchema + Send + 'static {
+    /// The name under which sessions store the step.
+    const NAME: &'static str;
+
+    /// The step's wording, edges and methods.
+    fn definition() -> Definition;
+}
+
+/// A declared edge, which `#[step(next = [Target])]` implements and [`go`](crate::go) asks for.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot go to `{Target}`: the edge is not declared",
+    label = "undeclared edge",
+    note = "add `{Target}` to `next = [...]` in the `#[step]` attribute of `{Self}`"
+)]
+pub trait GoesTo<Target> {}
+
+// Without a second impl, rustc infers the target from a step's only edge and reports a bare type mismatch.
+#[diagnostic::do_not_recommend]
+impl<S> GoesTo<std::convert::Infallible> for S {}
+
+/// Names a step as a value. `#[step]` makes one, as a constant with the struct's own name.
+pub struct StepId<S>(PhantomData<fn() -> S>);
+
+impl<S> StepId<S> {
+    /// The only value of this type.
+    pub const ID: Self = Self(PhantomData);
+}
+
+impl<S> Clone for StepId<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S> Copy for StepId<S> {}
+
+/// All that a step declares, as [`#[step]`](macro@crate::step) describes it.
+#[derive(Default)]
+pub struct Definition {
+    /// What the model is told while in this step.
+    pub prompt: Option<Prompt>,
+    /// The step's question in fixed wording.
+    pub ask: Option<Prompt>,
+    /// Whether reaching the step completes the session.
+    pub terminal: bool,
+    /// Whether each visit starts with empty state.
+    pub fresh: bool,
+    /// The steps that it may go to.
+    pub next: Vec<AnyStep>,
+    /// Its tools and hooks.
+    pub methods: Vec<Method>,
+}
+
+/// A step with its type erased, so that edges of different types fit in one list.
+#[derive(Clone, Copy)]
+pub struct AnyStep {
+    pub(crate) id: TypeId,
+    pub(crate) name: &'static str,
+    pub(crate) type_name: &'static str,
+    pub(crate) definition: fn() -> Definition,
+    pub(crate) schema: fn() -> Value,
+    pub(crate) empty: fn() -> serde_json::Result<Json>,
+    pub(crate) check: fn(&Json) -> Result<(), String>,
+}
+
+impl AnyStep {
+    /// Erases the type of `S`.
+    pub fn of<S: Step>() -> Self {
+        Self {
+            id: TypeId::of::<S>(),
+            name: S::NAME,
+            type_name: type_name::<S>(),
+            definition: S::definition,
+            schema: shape::stored::<S>,
+            empty: || to_json(&S::default()),
+            check: check_whole::<S>,
+        }
+    }
+}
+
+/// Checks that `S` can hold all of `state`. A field that it ignored would be lost at the next write.
+fn check_whole<S: Step>(state: &Json) -> Result<(), String> {
+    let mut ignored = None;
+    let mut json = serde_json::Deserializer::from_str(state.get());
+    serde_ignored::deserialize::<_, _, S>(&mut json, |path| ignored = Some(path.to_string()))
+        .map_err(|error| error.to_string())?;
+    ignored.map_or(Ok(()), |path| Err(format!("it has no field `{}`", path.replace(".?", ""))))
+}
+
+/// Gives a step without `#[tools]` its empty list: the inherent function that `#[tools]` writes takes precedence.
+#[doc(hidden)]
+pub trait NoMethods {
+    fn staygo_methods() -> Vec<Method> {
+        Vec::new()
+    }
+}
+
+impl<S> NoMethods for S {}
+
+/// The built-in last step, which closes the conversation.
+#[crate::step(terminal, ask = "That is everything. Thank you!")]
+pub struct End;

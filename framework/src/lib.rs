@@ -1,0 +1,70 @@
+//! LLM chat flows as typed, durable state machines. **The model talks; code decides.**
+//!
+//! A conversation is a [`Flow`] of [steps](macro@step). The model can only call the current step's
+//! [tools](macro@tools), and only a tool's code can change state or move on, with [`stay`] or [`go`].
+//! An [`Engine`] runs flows on a [`Model`](model::Model) and a [`Store`](store::Store).
+//!
+#![doc = include_str!("../../docs/flows.md")]
+#![warn(missing_docs)]
+
+// The macros write `::staygo`, also for the built-in step.
+extern crate self as staygo;
+
+#[cfg(feature = "cli")]
+mod cli;
+mod engine;
+mod flow;
+#[cfg(feature = "http")]
+pub mod http;
+pub mod model;
+mod names;
+#[cfg(feature = "scenario")]
+pub mod scenario;
+pub mod session;
+pub mod store;
+#[cfg(feature = "scenario")]
+mod transcript;
+
+pub use async_trait::async_trait;
+#[cfg(feature = "cli")]
+pub use cli::main;
+pub use engine::{Answer, Engine, Error, Opening, Sending, Snapshot, Starting};
+pub use flow::{
+    App, BoxError, BuildError, Context, End, Flow, Flows, Graph, Limits, Next, Node, Prompt, Quoted, Step, StepId,
+    UnknownFlow, go, stay, tell,
+};
+pub use jiff;
+pub use staygo_macros::{enter, exit, prompt, step, tool, tools};
+
+/// All that a flow needs.
+pub mod prelude {
+    pub use std::process::ExitCode;
+
+    pub use crate::{
+        App, BoxError, Context, End, Flow, Next, Quoted, enter, exit, go, prompt, stay, step, tell, tool, tools,
+    };
+}
+
+/// What the macros expand to, for those who would rather write a step by hand.
+pub mod define {
+    #[doc(hidden)]
+    pub use {crate::flow::NoMethods, crate::flow::state_of, schemars, serde};
+
+    pub use crate::flow::{
+        AnyStep, Argument, Arguments, Definition, GoesTo, HookReturn, Method, Parameter, Reach, Service, Signature,
+        ToolReturn, Trigger,
+    };
+}
+
+/// An error with all its sources, on one line.
+fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    let causes = std::iter::successors(Some(error), |error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,41 @@
+//! A stand-in for trying and testing flows with no provider.
+
+use async_trait::async_trait;
+use serde_json::json;
+
+use super::{Completion, Message, Model, ModelError, Request, ToolSpec};
+use crate::flow::shape::Shape;
+use crate::session::Outcome;
+
+/// Not an LLM. It asks each step's `ask` line, passes the answer to the step's first tool with one text argument,
+/// and repeats the reason of a `stay`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Offline;
+
+#[async_trait]
+impl Model for Offline {
+    async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
+        let ask = if request.ask.is_empty() { "What would you like to do?" } else { request.ask };
+        let tool = request.tools.iter().find_map(|tool| Some((tool.name, only_text_parameter(tool)?)));
+        Ok(match (request.messages.last(), tool) {
+            (Some(Message::User(text)), Some((tool, parameter))) if !is_question(text) => {
+                Completion::call(tool, json!({ parameter: text }))
+            }
+            (Some(Message::Result { outcome: Outcome::Stayed, text, .. }), _) => Completion::say(*text),
+            (Some(Message::Result { outcome: Outcome::Told, text, .. }), _) => {
+                Completion::say(format!("{text}\n{ask}"))
+            }
+            _ => Completion::say(ask),
+        })
+    }
+}
+
+fn is_question(text: &str) -> bool {
+    text.contains(['?', '？', '؟'])
+}
+
+fn only_text_parameter(tool: &ToolSpec) -> Option<&str> {
+    let parameters = Shape::new(&tool.parameters);
+    let [name] = parameters.field_names().collect::<Vec<_>>()[..] else { return None };
+    parameters.field(name)?.names_type("string").then_some(name)
+}

@@ -1,0 +1,14 @@
+//! Helps with a name that was not found.
+
+/// The end of a message about an unknown name: the nearest known one, or else the whole choice.
+pub(crate) fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    // Likeness costs the product of the lengths, and an unknown name can be as long as its sender likes.
+    let unknown = unknown.chars().take(64).collect::<String>().to_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&unknown, &name.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        None => String::new(),
+        Some(nearest) if likeness(nearest) > 0.8 => format!("; did you mean `{nearest}`?"),
+        Some(_) => format!("; choose from `{}`", known.join("`, `")),
+    }
+}

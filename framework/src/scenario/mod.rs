@@ -1,0 +1,77 @@
+//! Scenario files: whole conversations, checked turn by turn against stored state.
+
+mod expect;
+mod file;
+mod run;
+mod value;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Trial};
+
+pub use self::file::Scenario;
+pub use self::run::Failure;
+use crate::model::Offline;
+use crate::store::SledStore;
+use crate::{App, BoxError, Engine};
+
+/// A scenario cannot be run at all.
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {message}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct BadScenario {
+    path: PathBuf,
+    line: Option<usize>,
+    message: String,
+}
+
+impl BadScenario {
+    fn new(path: &Path, message: impl ToString) -> Self {
+        Self { path: path.into(), line: None, message: message.to_string() }
+    }
+}
+
+/// The file `path`, or the YAML and JSON files below the folder `path`, in order. To find none is an error.
+pub fn find(path: &Path) -> Result<Vec<PathBuf>, BadScenario> {
+    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    // Editors and macOS leave hidden files with the same extension.
+    let visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let mut files = Vec::new();
+    for entry in entries.filter_entry(visible) {
+        let entry = entry.map_err(|error| BadScenario::new(path, error))?;
+        let extension = entry.path().extension().unwrap_or_default();
+        let is_scenario = ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+        if entry.file_type().is_file() && (is_scenario || entry.depth() == 0) {
+            files.push(entry.into_path());
+        }
+    }
+    if files.is_empty() {
+        return Err(BadScenario::new(path, "there is no scenario file (.yaml, .yml or .json) here"));
+    }
+    Ok(files)
+}
+
+/// The `main` of a test target with `harness = false`. Each file below `folder` becomes a test, named by its path.
+pub fn harness(app: App, folder: impl AsRef<Path>) -> ExitCode {
+    match trials(app, folder.as_ref()) {
+        Ok(trials) => libtest_mimic::run(&Arguments::from_args(), trials).exit_code(),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn trials(app: App, folder: &Path) -> Result<Vec<Trial>, BoxError> {
+    let engine = Engine::new(app.build()?, Offline, SledStore::temporary()?);
+    let runtime = Arc::new(tokio::runtime::Runtime::new()?);
+    let trial = |path: PathBuf| {
+        let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().replace('\\', "/");
+        let (engine, runtime) = (engine.clone(), runtime.clone());
+        Trial::test(name, move || Ok(runtime.block_on(Scenario::read(&path, engine.flows())?.run(&engine))?))
+    };
+    Ok(find(folder)?.into_iter().map(trial).collect())
+}

@@ -1,0 +1,113 @@
+//! Plays a scenario through the engine.
+
+use std::fmt::Write;
+
+use jiff::tz::TimeZone;
+
+use super::Scenario;
+use super::expect::{Check, Mismatch, Observed};
+use super::file::Turn;
+use crate::model::{Offline, Scripted};
+use crate::session::{Event, Record};
+use crate::transcript::{self, printable};
+use crate::{Answer, Engine, Error};
+
+/// A scenario ran and did not do what it expects. It shows where, what differed, and the conversation so far.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Failure(String);
+
+/// One run of a scenario.
+struct Run<'a> {
+    scenario: &'a Scenario,
+    engine: Engine,
+    script: Option<Scripted>,
+    session: Option<String>,
+    log: Vec<Record>,
+}
+
+impl Scenario {
+    /// Runs it on its script, or on `offline` if it has none. The engine's own model is not used.
+    pub async fn run(&self, engine: &Engine) -> Result<(), Failure> {
+        if self.turns.iter().all(|turn| turn.script.is_none()) {
+            return self.play(engine.clone().with_model(Offline), None).await;
+        }
+        let script = Scripted::default();
+        self.play(engine.clone().with_model(script.clone()), Some(script)).await
+    }
+
+    /// Runs it on the engine's model, in place of its script.
+    pub async fn run_live(&self, engine: &Engine) -> Result<(), Failure> {
+        self.play(engine.clone(), None).await
+    }
+
+    async fn play(&self, mut engine: Engine, script: Option<Scripted>) -> Result<(), Failure> {
+        if let Some(today) = self.today {
+            let noon =
+                today.at(12, 0, 0, 0).to_zoned_datetime(TimeZone::UTC).map_err(|error| Failure(error.to_string()))?;
+            engine = engine.with_clock(move || noon.clone());
+        }
+        let mut run = Run { scenario: self, engine, script, session: None, log: Vec::new() };
+        for (number, turn) in (1..).zip(&self.turns) {
+            let (mismatches, unanswered) = match run.turn(turn).await {
+                Ok(mismatches) if mismatches.is_empty() => continue,
+                Ok(mismatches) => (mismatches, None),
+                Err(error) => (vec![(turn.line, failed(&error))], turn.user.as_deref()),
+            };
+            let mut report = String::new();
+            for (line, Mismatch { subject, expected, actual }) in mismatches {
+                _ = writeln!(report, "{}:{line}: turn {number}: {subject}", self.path.display());
+                _ = writeln!(report, "  expected: {}\n    actual: {}", printable(&expected), printable(&actual));
+            }
+            report += "\nThe conversation so far:\n";
+            report += &transcript::render(&run.log);
+            report.extend(unanswered.map(|text| transcript::line("customer", text)));
+            return Err(Failure(report));
+        }
+        Ok(())
+    }
+}
+
+fn failed(error: &Error) -> Mismatch {
+    let actual = match error {
+        Error::Method { step, method, source } => format!("`{step}::{method}` failed: {}", crate::causes(&**source)),
+        other => other.to_string(),
+    };
+    Mismatch { subject: "the turn failed".into(), expected: "a reply".into(), actual }
+}
+
+impl Run<'_> {
+    /// Plays one turn, and gives each mismatch with its line.
+    async fn turn(&mut self, turn: &Turn) -> Result<Vec<(usize, Mismatch)>, Error> {
+        if let Some(script) = &self.script {
+            script.push(turn.script.iter().flatten().cloned());
+        }
+        let answer = self.say(turn.user.as_deref()).await?;
+        let stored = self.engine.session(&answer.session).await?;
+        let before = self.log.len();
+        self.log.extend(self.engine.store().log(&answer.session, before as u64, usize::MAX).await?);
+        let events: Vec<&Event> = self.log[before..].iter().flat_map(|record| &record.events).collect();
+        let observed = Observed { answer: &answer, stored: &stored, events: &events };
+
+        let mut checks: Vec<(usize, &Check)> = turn.expectations.iter().map(|it| (it.line, &it.check)).collect();
+        // An apology would otherwise pass for a reply.
+        if !checks.iter().any(|(_, check)| matches!(check, Check::CutShort(_))) {
+            checks.push((turn.line, &Check::CutShort(false)));
+        }
+        let mut found: Vec<_> =
+            checks.iter().filter_map(|(line, check)| Some((*line, check.mismatch(&observed)?))).collect();
+        if let Some(left @ 1..) = self.script.as_ref().map(Scripted::left) {
+            let (expected, actual) = ("every scripted reply is used".into(), format!("{left} left over"));
+            found.push((turn.line, Mismatch { subject: "model".into(), expected, actual }));
+        }
+        self.session = Some(answer.session);
+        Ok(found)
+    }
+
+    async fn say(&self, message: Option<&str>) -> Result<Answer, Error> {
+        if let Some(session) = &self.session {
+            return self.engine.send(session, message.unwrap_or_default()).await;
+        }
+        self.engine.start(&self.scenario.flow).message(message).context(self.scenario.context.clone()).await
+    }
+}

@@ -1,0 +1,183 @@
+//! YAML (and so JSON) as a tree that remembers its lines, and keeps scalars as they were typed.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
+
+use crate::names::suggest;
+
+const MAX_DEPTH: usize = 64;
+/// Counts each use of an alias in full, which stops a small file from expanding without end.
+const MAX_NODES: usize = 1_000_000;
+const MAX_TEXT_BYTES: usize = 64 << 20;
+
+/// Something wrong at a line of a file.
+pub(super) struct Fault {
+    pub line: usize,
+    pub message: String,
+}
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub line: usize,
+    pub kind: Kind,
+}
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    /// Nothing was typed.
+    Empty,
+    Scalar {
+        text: Arc<str>,
+        quoted: bool,
+    },
+    List(Arc<[Node]>),
+    Map(Arc<[(Node, Node)]>),
+}
+
+pub(super) fn parse(text: &str) -> Result<Node, Fault> {
+    let events = Parser::new_from_str(text);
+    let mut reader = Reader { events, anchors: HashMap::new(), size: Size::default() };
+    let root = reader.node(0)?.ok_or(Fault { line: 1, message: "the file is empty".into() })?;
+    while let Some(second) = reader.node(0)? {
+        if !matches!(second.kind, Kind::Empty) {
+            return Err(second.fault("a file holds one scenario: move this document to a file of its own"));
+        }
+    }
+    Ok(root)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    bytes: usize,
+}
+
+struct Reader<I> {
+    events: I,
+    anchors: HashMap<usize, (Node, Size)>,
+    size: Size,
+}
+
+impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), granit_parser::ScanError>>> Reader<I> {
+    /// The next node, or none at the end of a list, a map or the file.
+    fn node(&mut self, depth: usize) -> Result<Option<Node>, Fault> {
+        let Some(next) = self.events.next() else { return Ok(None) };
+        let (event, span) = next.map_err(|error| Fault { line: error.marker().line(), message: error.info() })?;
+        let (line, before) = (span.start.line(), self.size);
+        let fault = |message: &str| Fault { line, message: message.into() };
+        if depth > MAX_DEPTH {
+            return Err(fault(&format!("this is nested more than {MAX_DEPTH} deep")));
+        }
+        let (kind, own) = match &event {
+            Event::Scalar { style: ScalarStyle::Plain { implicit: true, .. }, .. } => (Kind::Empty, 0),
+            Event::Scalar { value, style, .. } => (
+                Kind::Scalar { text: value.as_ref().into(), quoted: !matches!(style, ScalarStyle::Plain { .. }) },
+                value.len(),
+            ),
+            Event::SequenceStart { .. } => (Kind::List(self.children(depth)?.into()), 0),
+            Event::MappingStart { style, .. } => (pair_up(self.children(depth)?, *style == StructureStyle::Flow)?, 0),
+            Event::Alias { anchor_id, .. } => {
+                let (node, size) =
+                    self.anchors.get(anchor_id).ok_or_else(|| fault("an alias cannot be inside its anchor"))?;
+                if depth + node.depth() > MAX_DEPTH {
+                    return Err(fault(&format!("this is nested more than {MAX_DEPTH} deep")));
+                }
+                self.size.nodes += size.nodes;
+                (node.kind.clone(), size.bytes)
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. } => return Ok(None),
+            _ => return self.node(depth),
+        };
+        self.size = Size { nodes: self.size.nodes + 1, bytes: self.size.bytes + own };
+        if self.size.nodes > MAX_NODES || self.size.bytes > MAX_TEXT_BYTES {
+            return Err(fault("with its aliases written out, the file passes a million values or 64 MiB"));
+        }
+        let node = Node { line, kind };
+        if let Some(anchor) = event.anchor_id() {
+            let size = Size { nodes: self.size.nodes - before.nodes, bytes: self.size.bytes - before.bytes };
+            self.anchors.insert(anchor, (node.clone(), size));
+        }
+        Ok(Some(node))
+    }
+
+    fn children(&mut self, depth: usize) -> Result<Vec<Node>, Fault> {
+        std::iter::from_fn(|| self.node(depth + 1).transpose()).collect()
+    }
+}
+
+fn pair_up(nodes: Vec<Node>, in_braces: bool) -> Result<Kind, Fault> {
+    let mut seen = HashSet::new();
+    for [key, value] in nodes.as_chunks().0 {
+        if in_braces && matches!(value.kind, Kind::Empty) {
+            let hint = "inside { } a comma ends a value, so put text that has one in quotes";
+            return Err(key.fault(format!("`{}` has no value; {hint}", key.text()?)));
+        }
+        if !seen.insert(key.text()?) {
+            return Err(key.fault(format!("the key `{}` is there twice", key.text()?)));
+        }
+    }
+    Ok(Kind::Map(nodes.as_chunks().0.iter().map(|[key, value]| (key.clone(), value.clone())).collect()))
+}
+
+impl Node {
+    pub fn fault(&self, message: impl Into<String>) -> Fault {
+        Fault { line: self.line, message: message.into() }
+    }
+
+    fn depth(&self) -> usize {
+        match &self.kind {
+            Kind::List(items) => 1 + items.iter().map(Self::depth).max().unwrap_or(0),
+            Kind::Map(entries) => 1 + entries.iter().map(|(_, value)| value.depth()).max().unwrap_or(0),
+            _ => 0,
+        }
+    }
+
+    /// Any scalar, as it was typed.
+    pub fn text(&self) -> Result<&str, Fault> {
+        match &self.kind {
+            Kind::Scalar { text, .. } => Ok(text),
+            Kind::Empty => Err(self.fault("a value is missing here")),
+            _ => Err(self.fault("text is needed here; put it in quotes if it has brackets or a colon")),
+        }
+    }
+
+    /// A list's items. Anything else is a list of one.
+    pub fn items(&self) -> &[Node] {
+        match &self.kind {
+            Kind::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn entries(&self) -> Result<&[(Node, Node)], Fault> {
+        match &self.kind {
+            Kind::Map(entries) => Ok(entries),
+            _ => Err(self.fault("keys with values are needed here")),
+        }
+    }
+
+    /// The values of `keys`, in that order. Any other key is a fault.
+    pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&Node>; N], Fault> {
+        let mut values = [None; N];
+        for (key, value) in self.entries()? {
+            let name = key.text()?;
+            let index = keys.iter().position(|known| *known == name).ok_or_else(|| key.unknown("key", keys))?;
+            values[index] = Some(value);
+        }
+        Ok(values)
+    }
+
+    /// The fault of a name that is none of `known`.
+    pub fn unknown<'a>(&self, what: &str, known: impl IntoIterator<Item = &'a str>) -> Fault {
+        let name = self.text().unwrap_or_default();
+        self.fault(format!("unknown {what} `{name}`{}", suggest(name, known)))
+    }
+
+    /// The text, which must be one of `known`.
+    pub fn one_of<'a>(&self, what: &str, known: impl IntoIterator<Item = &'a str> + Clone) -> Result<&str, Fault> {
+        let name = self.text()?;
+        if known.clone().into_iter().any(|known| known == name) { Ok(name) } else { Err(self.unknown(what, known)) }
+    }
+}

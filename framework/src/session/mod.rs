@@ -1,0 +1,55 @@
+//! What is stored: a session is a small head and an append-only log of events.
+
+mod event;
+mod head;
+mod window;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+pub use event::{Call, CutShort, Effect, Event, Move, Outcome, Record, Reply, Usage};
+pub use head::{Head, Moving, Status};
+pub use window::Message;
+
+/// JSON text, shared and never parsed until it is needed.
+pub type Json = Arc<RawValue>;
+
+pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<Json> {
+    serde_json::value::to_raw_value(value).map(Json::from)
+}
+
+/// The state of each step that has stored any, by the step's name.
+pub type States = Arc<BTreeMap<String, Json>>;
+
+/// All that a turn needs of a session. Its size does not grow with the conversation.
+#[derive(Clone, Debug)]
+pub struct Session {
+    /// Where the conversation stands.
+    pub head: Head,
+    /// The context of its [`Event::Started`].
+    pub context: Option<Json>,
+    /// The value of each step's latest [`Event::State`].
+    pub states: States,
+    /// The log from record [`Head::window`] on.
+    pub recent: Vec<Arc<Record>>,
+}
+
+impl Session {
+    /// Brings the session up to date with one more event. Nothing else changes it, so it can be rebuilt from its log.
+    pub(crate) fn apply(&mut self, event: &Event) {
+        match event {
+            Event::Started { context, .. } => self.context = context.clone(),
+            Event::State { step, value } => _ = Arc::make_mut(&mut self.states).insert(step.clone(), value.clone()),
+            _ => {}
+        }
+        self.head.apply(event);
+    }
+
+    /// The events of the window, oldest first.
+    pub(crate) fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
+        self.recent.iter().flat_map(|record| &record.events)
+    }
+}

@@ -1,0 +1,110 @@
+//! Where sessions are kept, behind one small trait.
+
+mod sled;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+pub use self::sled::SledStore;
+use crate::session::{Head, Record, Session};
+
+/// Keeps sessions. Nothing that it answers may come from data that a crash could still take away.
+#[async_trait]
+pub trait Store: Send + Sync + 'static {
+    /// The session as last committed.
+    async fn load(&self, id: &str) -> Result<Option<Session>, StoreError>;
+
+    /// Writes all of a commit durably, or none of it.
+    async fn commit(&self, commit: Commit) -> Result<(), StoreError>;
+
+    /// Up to `most` records of a session's log, from number `from` on. The first is number 0.
+    async fn log(&self, id: &str, from: u64, most: usize) -> Result<Vec<Record>, StoreError>;
+
+    /// The record that holds the claim of this name.
+    async fn claimed(&self, name: &str) -> Result<Option<Place>, StoreError>;
+
+    /// Up to `most` heads in the order of their ids, beginning after the id `after`.
+    async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError>;
+}
+
+#[async_trait]
+impl<S: Store + ?Sized> Store for Arc<S> {
+    async fn load(&self, id: &str) -> Result<Option<Session>, StoreError> {
+        (**self).load(id).await
+    }
+    async fn commit(&self, commit: Commit) -> Result<(), StoreError> {
+        (**self).commit(commit).await
+    }
+    async fn log(&self, id: &str, from: u64, most: usize) -> Result<Vec<Record>, StoreError> {
+        (**self).log(id, from, most).await
+    }
+    async fn claimed(&self, name: &str) -> Result<Option<Place>, StoreError> {
+        (**self).claimed(name).await
+    }
+    async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError> {
+        (**self).list(after, most).await
+    }
+}
+
+/// One new record for a session's log.
+///
+/// It is a [`StoreError::Conflict`] unless the stored version is one less than the new head's, and every claim holds.
+#[derive(Clone, Debug)]
+pub struct Commit {
+    /// The session as it is with the record.
+    pub session: Session,
+    /// The record, which is also the last of the session's recent ones.
+    pub record: Arc<Record>,
+    /// Names that shall lead to this record.
+    pub claims: Vec<Claim>,
+}
+
+/// A name that leads to one record only. Message ids and channel keys are claims.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    /// The name.
+    pub name: String,
+    /// The place that the name must lead to now, or none if it must be free.
+    pub replaces: Option<Place>,
+}
+
+/// One record of one session.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// The session's id.
+    pub session: String,
+    /// The record's number.
+    pub record: u64,
+}
+
+/// A store could not do its work.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// Someone else wrote to the session first.
+    #[error("the session was changed by someone else meanwhile; try again")]
+    Conflict,
+    /// Another process has the store open.
+    #[error("the store {0} is in use by another process; stop that one, or choose another store")]
+    Locked(String),
+    /// A later release wrote the store.
+    #[error("the store {store} has format {found}, and this build reads format {supported}; use a newer build")]
+    Newer {
+        /// The store.
+        store: String,
+        /// Its format.
+        found: u32,
+        /// The latest format that this build knows.
+        supported: u32,
+    },
+    /// The store cannot be read or written.
+    #[error("the store {store} cannot be used: {cause}")]
+    Broken {
+        /// The store.
+        store: String,
+        /// What went wrong.
+        cause: String,
+    },
+}

@@ -1,0 +1,166 @@
+//! Format 1: which keys hold what. Values are JSON.
+//!
+//! | key | value |
+//! | --- | --- |
+//! | `h` id `\0` | the head |
+//! | `l` id `\0` number | a record of the log |
+//! | `s` id `\0` step `\0` | a step's latest state; with no step, the start-up context |
+//! | `c` SHA-256 of a claim's name | its place |
+//!
+//! Every value is cut into chunks, whose number ends the key; the last chunk is the first that is not full.
+//! That keeps sled's pages below the size at which it moves them to files under `blobs/`, which it never syncs.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+use sled::{Batch, Tree};
+
+use crate::flow::BoxError;
+use crate::session::{Event, Head, Json, Record, Session};
+use crate::store::{Claim, Commit, Place};
+
+/// sled splits a page past 16 values, and makes it a blob past 128 KiB: this leaves a margin of two.
+const CHUNK: usize = 3800;
+const FIRST_CHUNK: [u8; 4] = [0; 4];
+
+type Key = Vec<u8>;
+
+fn head_key(id: &str) -> Key {
+    [b"h", id.as_bytes(), b"\0"].concat()
+}
+
+fn log_key(id: &str, number: u64) -> Key {
+    [b"l", id.as_bytes(), b"\0", &number.to_be_bytes()].concat()
+}
+
+fn states_key(id: &str) -> Key {
+    [b"s", id.as_bytes(), b"\0"].concat()
+}
+
+fn state_key(id: &str, step: &str) -> Key {
+    [&states_key(id), step.as_bytes(), b"\0"].concat()
+}
+
+fn claim_key(name: &str) -> Key {
+    [b"c", &Sha256::digest(name)[..]].concat()
+}
+
+fn chunk_key(key: &[u8], number: u32) -> Key {
+    [key, &number.to_be_bytes()].concat()
+}
+
+fn get<T: DeserializeOwned>(tree: &Tree, key: &[u8]) -> Result<Option<T>, BoxError> {
+    let Some(first) = tree.get(chunk_key(key, 0))? else { return Ok(None) };
+    let (mut bytes, mut chunks) = (first.to_vec(), 1);
+    while bytes.len() == chunks as usize * CHUNK {
+        bytes.extend_from_slice(&tree.get(chunk_key(key, chunks))?.ok_or("part of a value is missing")?);
+        chunks += 1;
+    }
+    Ok(Some(serde_json::from_slice(&bytes)?))
+}
+
+/// The keys of the values under `prefix`, from `start` on.
+fn keys<'a>(tree: &Tree, prefix: &'a [u8], start: Key) -> impl Iterator<Item = sled::Result<Key>> + use<'a> {
+    let under = tree.range(start..).keys().take_while(|key| !key.as_ref().is_ok_and(|key| !key.starts_with(prefix)));
+    under.filter_map(|key| key.map(|key| key.strip_suffix(&FIRST_CHUNK).map(Key::from)).transpose())
+}
+
+pub(super) fn session(tree: &Tree, id: &str) -> Result<Option<Session>, BoxError> {
+    let Some(head) = get::<Head>(tree, &head_key(id))? else { return Ok(None) };
+    let (prefix, mut states) = (states_key(id), BTreeMap::<String, Json>::new());
+    for key in keys(tree, &prefix, prefix.clone()) {
+        let key = key?;
+        let step = str::from_utf8(&key[prefix.len()..])?.trim_end_matches('\0');
+        states.extend(get(tree, &key)?.map(|state| (step.to_owned(), state)));
+    }
+    let recent: Vec<_> = log(tree, id, head.window).map(|record| record.map(Arc::new)).collect::<Result<_, _>>()?;
+    if head.window + recent.len() as u64 != head.version {
+        return Err(format!("the log of the session {id} does not match its head").into());
+    }
+    Ok(Some(Session { head, context: states.remove(""), states: Arc::new(states), recent }))
+}
+
+pub(super) fn log(tree: &Tree, id: &str, from: u64) -> impl Iterator<Item = Result<Record, BoxError>> {
+    (from..=u64::MAX).map_while(move |number| get(tree, &log_key(id, number)).transpose())
+}
+
+pub(super) fn claimed(tree: &Tree, name: &str) -> Result<Option<Place>, BoxError> {
+    get(tree, &claim_key(name))
+}
+
+pub(super) fn heads(tree: &Tree, after: Option<&str>) -> impl Iterator<Item = Result<Head, BoxError>> {
+    let start = after.map_or(b"h".into(), |id| chunk_key(&head_key(id), u32::MAX));
+    keys(tree, b"h", start).map(|key| Ok(get(tree, &key?)?.ok_or("a head is missing")?))
+}
+
+/// A commit, encoded on the caller's thread so that the worker has less to do.
+pub(super) struct Write {
+    session: Session,
+    claims: Vec<Claim>,
+    record: (Key, Vec<u8>),
+    /// Values that may replace a longer one.
+    replacing: BTreeMap<Key, Vec<u8>>,
+}
+
+impl Write {
+    pub fn encode(Commit { session, record, claims }: Commit) -> serde_json::Result<Self> {
+        let (id, number) = (&session.head.id, session.head.version.saturating_sub(1));
+        let mut replacing = BTreeMap::from([(head_key(id), serde_json::to_vec(&session.head)?)]);
+        for event in &record.events {
+            match event {
+                Event::State { step, value } => replacing.insert(state_key(id, step), value.get().into()),
+                Event::Started { context: Some(value), .. } => replacing.insert(state_key(id, ""), value.get().into()),
+                _ => None,
+            };
+        }
+        for claim in &claims {
+            replacing
+                .insert(claim_key(&claim.name), serde_json::to_vec(&Place { session: id.clone(), record: number })?);
+        }
+        Ok(Self { record: (log_key(id, number), serde_json::to_vec(&*record)?), session, claims, replacing })
+    }
+
+    /// Adds the commit to `batch` and gives its session, unless it conflicts with what is stored or with the keys
+    /// that other commits of the batch have `taken`.
+    pub fn stage(self, tree: &Tree, batch: &mut Batch, taken: &mut HashSet<Key>) -> Result<Option<Session>, BoxError> {
+        #[derive(Deserialize)]
+        struct Stored {
+            version: u64,
+        }
+        let stored = get::<Stored>(tree, &head_key(&self.session.head.id))?.map_or(0, |head| head.version);
+        let mut conflict =
+            stored + 1 != self.session.head.version || self.replacing.keys().any(|key| taken.contains(key));
+        for claim in &self.claims {
+            conflict |= claimed(tree, &claim.name)? != claim.replaces;
+        }
+        if conflict {
+            return Ok(None);
+        }
+        // Every read comes before the first change to the batch, so that a failed one leaves no half commit in it.
+        let mut stale = Vec::new();
+        for (key, value) in &self.replacing {
+            let mut number = (value.len() / CHUNK + 1) as u32;
+            while tree.contains_key(chunk_key(key, number))? {
+                stale.push(chunk_key(key, number));
+                number += 1;
+            }
+        }
+        stale.into_iter().for_each(|key| batch.remove(key));
+        put(batch, &self.record.0, &self.record.1);
+        for (key, value) in self.replacing {
+            put(batch, &key, &value);
+            taken.insert(key);
+        }
+        Ok(Some(self.session))
+    }
+}
+
+fn put(batch: &mut Batch, key: &[u8], value: &[u8]) {
+    let ending = value.len().is_multiple_of(CHUNK).then_some(&[][..]);
+    for (number, chunk) in (0..).zip(value.chunks(CHUNK).chain(ending)) {
+        batch.insert(chunk_key(key, number), chunk);
+    }
+}
