@@ -10,6 +10,15 @@ pub fn app() -> App {
     App::new().flow(profile::flow())
 }
 
+/// The Rust in the manual is compiled and run as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/flows.md")]
+#[doc = include_str!("../../docs/prompts.md")]
+#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../../docs/scenarios.md")]
+struct Manual;
+
 /// Property tests run the same cases every time.
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

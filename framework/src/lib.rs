@@ -3,8 +3,6 @@
 //! A conversation is a [`Flow`] of [steps](macro@step). The model can only call the current step's
 //! [tools](macro@tools), and only a tool's code can change state or move on, with [`stay`] or [`go`].
 //! An [`Engine`] runs flows on a [`Model`](model::Model) and a [`Store`](store::Store).
-//!
-#![doc = include_str!("../../docs/flows.md")]
 #![warn(missing_docs)]
 
 // The macros write `::staygo`, also for the built-in step.

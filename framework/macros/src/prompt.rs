@@ -1,7 +1,8 @@
 //! Finds a template and its includes on disk, and embeds them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use proc_macro2::TokenStream;
@@ -23,22 +24,30 @@ pub fn embed(path: &LitStr) -> TokenStream {
     embedded.unwrap_or_else(|message| syn::Error::new(path.span(), message).into_compile_error())
 }
 
-fn root() -> Result<PathBuf, String> {
+struct Root {
+    package: PathBuf,
+    /// Relative to the package.
+    folder: String,
+}
+
+fn root() -> Result<Root, String> {
     let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").ok_or("prompt files need a build by cargo")?);
     let manifest = fs::read_to_string(package.join("Cargo.toml")).map_err(|error| error.to_string())?;
     let manifest: toml::Table = manifest.parse().map_err(|error| format!("Cargo.toml: {error}"))?;
     let chosen = || manifest.get("package")?.get("metadata")?.get("staygo")?.get("prompts")?.as_str();
-    Ok(package.join(chosen().unwrap_or("prompts")))
+    Ok(Root { folder: chosen().unwrap_or("prompts").into(), package })
 }
 
-fn embed_file(root: &Path, name: &str, includers: &[&str]) -> Result<TokenStream, String> {
+fn embed_file(root: &Root, name: &str, includers: &[&str]) -> Result<TokenStream, String> {
     if includers.contains(&name) {
         return Err(format!("the prompt file `{name}` includes itself"));
     }
-    let path = root.join(name);
+    let path = root.package.join(&root.folder).join(name);
     let source = fs::read_to_string(&path).map_err(|error| {
         let by = includers.last().map(|by| format!(", included by `{by}`,")).unwrap_or_default();
-        format!("the prompt file `{name}`{by} cannot be read from {}: {error}", root.display())
+        let cause =
+            if error.kind() == ErrorKind::NotFound { "there is no such file".into() } else { error.to_string() };
+        format!("the prompt `{}/{name}`{by} cannot be read: {cause} (the path starts at Cargo.toml)", root.folder)
     })?;
     let mut includes = Vec::new();
     for tag in TAG.captures_iter(&source).filter(|tag| tag.get(1).is_some()) {

@@ -33,10 +33,6 @@ pub trait Step: Default + Serialize + DeserializeOwned + JsonSchema + Send + 'st
 )]
 pub trait GoesTo<Target> {}
 
-// Without a second impl, rustc infers the target from a step's only edge and reports a bare type mismatch.
-#[diagnostic::do_not_recommend]
-impl<S> GoesTo<std::convert::Infallible> for S {}
-
 /// Names a step as a value. `#[step]` makes one, as a constant with the struct's own name.
 pub struct StepId<S>(PhantomData<fn() -> S>);
 

@@ -5,22 +5,26 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use super::damage::{Tally, check_segments};
 use crate::flow::BoxError;
 use crate::store::StoreError;
 
 const FORMAT: u32 = 1;
 /// sled's own default is 1 GiB.
 const PAGE_CACHE_BYTES: u64 = 4 << 20;
-/// sled opens a file that it cannot read as an empty database. This key tells the two apart.
-const WITNESS: &str = "witness";
 
 pub(super) struct Disk {
     pub name: String,
     pub db: sled::Db,
-    /// sled's data file, if writes are synced. On Linux sled's own flush does not reach the platter.
-    pub data: Option<File>,
-    /// Comes after `db`, so that it is released after it.
-    _lock: Option<File>,
+    /// None in a temporary store. Comes after `db`, so that the lock is released after it.
+    pub files: Option<Files>,
+}
+
+pub(super) struct Files {
+    /// sled's own file. On Linux sled's flush does not empty the disk's cache, so we sync it too.
+    pub data: File,
+    tally: Tally,
+    _lock: File,
 }
 
 impl Disk {
@@ -46,15 +50,13 @@ impl Disk {
     fn open_locked(folder: &Path, mut format_file: File, is_new: bool) -> Result<Self, BoxError> {
         let sled_folder = folder.join("sled");
         if !is_new {
-            wait_for_sled(&File::open(sled_folder.join("db")).map_err(|error| format!("sled/db: {error}"))?)?;
+            let data = File::open(sled_folder.join("db")).map_err(|error| format!("sled/db: {error}"))?;
+            wait_for_sled(&data)?;
+            check_segments(&data)?;
         }
         let db = sled::Config::new().path(&sled_folder).cache_capacity(PAGE_CACHE_BYTES).open()?;
         let data = File::options().write(true).open(sled_folder.join("db"))?;
-        if is_new {
-            db.insert(WITNESS, &[])?;
-        } else if !db.contains_key(WITNESS)? {
-            return Err("its data is damaged; restore the folder from a backup".into());
-        }
+        let tally = Tally::open(folder, &db)?;
         // After a crash, what sled has just recovered may still be only in memory.
         db.flush()?;
         data.sync_all()?;
@@ -68,25 +70,25 @@ impl Disk {
             writeln!(format_file, "{FORMAT}")?;
             format_file.sync_all()?;
         }
-        Ok(Self { name: folder.display().to_string(), db, data: Some(data), _lock: Some(format_file) })
+        Ok(Self { name: folder.display().to_string(), db, files: Some(Files { data, tally, _lock: format_file }) })
     }
 
     pub fn temporary() -> Result<Self, StoreError> {
         let name = String::from("in a temporary folder");
         match sled::Config::new().temporary(true).cache_capacity(PAGE_CACHE_BYTES).open() {
-            Ok(db) => Ok(Self { name, db, data: None, _lock: None }),
+            Ok(db) => Ok(Self { name, db, files: None }),
             Err(error) => Err(StoreError::Broken { store: name, cause: error.to_string() }),
         }
     }
 
     /// Applies a batch, and returns once it is on disk.
-    pub fn write(&self, batch: sled::Batch) -> Result<(), BoxError> {
+    pub fn write(&mut self, mut batch: sled::Batch) -> Result<(), BoxError> {
+        let Some(Files { data, tally, .. }) = &mut self.files else { return Ok(self.db.apply_batch(batch)?) };
+        tally.count(&mut batch);
         self.db.apply_batch(batch)?;
-        if let Some(data) = &self.data {
-            self.db.flush()?;
-            data.sync_data()?;
-        }
-        Ok(())
+        self.db.flush()?;
+        data.sync_data()?;
+        Ok(tally.confirm()?)
     }
 }
 

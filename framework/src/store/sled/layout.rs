@@ -23,7 +23,7 @@ use crate::session::{Event, Head, Json, Record, Session};
 use crate::store::{Claim, Commit, Place};
 
 /// sled splits a page past 16 values, and makes it a blob past 128 KiB: this leaves a margin of two.
-const CHUNK: usize = 3800;
+pub(super) const CHUNK: usize = 3800;
 const FIRST_CHUNK: [u8; 4] = [0; 4];
 
 type Key = Vec<u8>;

@@ -1,6 +1,7 @@
 //! The default store: sled in a folder, for one process.
 
 mod cache;
+mod damage;
 mod disk;
 mod layout;
 #[cfg(test)]
@@ -67,7 +68,7 @@ impl SledStore {
             Arc::new(Shared { name: disk.name.clone(), cache: Cache::new(cache_bytes), failure: OnceLock::new() });
         let ((jobs, inbox), theirs) = (channel(), shared.clone());
         let thread = std::thread::Builder::new().name("staygo-store".into());
-        let thread = thread.spawn(move || worker::run(&disk, &theirs, &inbox)).map_err(|error| shared.broken(error))?;
+        let thread = thread.spawn(move || worker::run(disk, &theirs, &inbox)).map_err(|error| shared.broken(error))?;
         Ok(Self { shared, worker: Some((jobs, thread)) })
     }
 

@@ -19,7 +19,7 @@ pub(super) enum Job {
     Commit(Box<Write>, oneshot::Sender<Result<(), StoreError>>),
 }
 
-pub(super) fn run(disk: &Disk, shared: &Shared, inbox: &Receiver<Job>) {
+pub(super) fn run(mut disk: Disk, shared: &Shared, inbox: &Receiver<Job>) {
     while let Ok(first) = inbox.recv() {
         let jobs: Vec<Job> = std::iter::once(first).chain(inbox.try_iter()).collect();
         let (mut batch, mut taken, mut staged) = (sled::Batch::default(), HashSet::new(), Vec::new());

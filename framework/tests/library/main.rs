@@ -1,0 +1,18 @@
+//! The library through its public API. It is one binary, so that it links once.
+#![allow(clippy::unwrap_used)]
+
+mod build;
+mod effects;
+mod harness;
+mod http;
+mod messages;
+mod scenarios;
+mod shop;
+mod turn;
+
+/// Each file under `tests/mistakes` must give exactly the compile errors beside it.
+#[rustversion::attr(not(stable(1.95)), ignore = "the expected errors are in the words of rustc 1.95")]
+#[test]
+fn a_newcomers_mistake_gets_one_clear_compile_error() {
+    trybuild::TestCases::new().compile_fail("tests/mistakes/*.rs");
+}

@@ -1,0 +1,6 @@
+use staygo::prelude::*;
+
+#[step(prompt = "absent.md")]
+struct Name;
+
+fn main() {}

@@ -1,0 +1,8 @@
+use staygo::prelude::*;
+
+struct Age {}
+
+#[step(ask = "Name?", next = [Age])]
+struct Name;
+
+fn main() {}

@@ -1,0 +1,6 @@
+//! The built binary, from outside.
+#![allow(clippy::unwrap_used)]
+
+mod commands;
+mod harness;
+mod serve;
