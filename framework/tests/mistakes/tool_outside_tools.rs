@@ -6,7 +6,11 @@ struct Name;
 impl Name {
     /// Save it.
     #[tool]
-    fn save(&mut self, /** The name. */ _name: Quoted) -> Next<Self> {
+    fn save(
+        &mut self,
+        /** The name. */
+        _name: Quoted,
+    ) -> Next<Self> {
         go(End)
     }
 }
