@@ -1,5 +1,6 @@
 //! Example flows for staygo.
 
+pub mod credit;
 pub mod profile;
 pub mod validators;
 
@@ -7,13 +8,14 @@ use staygo::App;
 
 /// The application with all of the demo's flows.
 pub fn app() -> App {
-    App::new().flow(profile::flow())
+    App::new().flow(profile::flow()).flow(credit::flow())
 }
 
 /// The Rust in the manual is compiled and run as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/flows.md")]
+#[doc = include_str!("../../docs/checks.md")]
 #[doc = include_str!("../../docs/prompts.md")]
 #[doc = include_str!("../../docs/library.md")]
 #[doc = include_str!("../../docs/scenarios.md")]
@@ -21,7 +23,7 @@ struct Manual;
 
 /// Property tests run the same cases every time.
 #[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
+fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

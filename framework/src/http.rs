@@ -73,9 +73,15 @@ struct SendBody {
 type Segment = Result<Path<String>, PathRejection>;
 type Body = Result<Bytes, BytesRejection>;
 
-async fn start(State(engine): State<Engine>, flow: Segment, body: Body) -> Result<impl IntoResponse, Problem> {
+async fn start(
+    State(engine): State<Engine>,
+    flow: Segment,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<impl IntoResponse, Problem> {
     let StartBody { message, context } = parse(body)?;
-    Ok((StatusCode::CREATED, Json(engine.start(flow?.0).message(message.as_deref()).context(context).await?)))
+    let answer = engine.start(flow?.0).message(message.as_deref()).context(context).id(request_id(&headers)?).await?;
+    Ok((StatusCode::CREATED, Json(answer)))
 }
 
 async fn send(
@@ -85,12 +91,12 @@ async fn send(
     body: Body,
 ) -> Result<Json<Answer>, Problem> {
     let SendBody { message } = parse(body)?;
-    let mut sending = engine.send(id?.0, message);
-    if let Some(key) = headers.get("idempotency-key") {
-        let not_ascii = |_| Problem(StatusCode::BAD_REQUEST, "the Idempotency-Key must be ASCII".into());
-        sending = sending.id(key.to_str().map_err(not_ascii)?);
-    }
-    Ok(Json(sending.await?))
+    Ok(Json(engine.send(id?.0, message).id(request_id(&headers)?).await?))
+}
+
+fn request_id(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
+    let not_ascii = |_| Problem(StatusCode::BAD_REQUEST, "the Idempotency-Key must be ASCII".into());
+    headers.get("idempotency-key").map(|key| key.to_str().map_err(not_ascii)).transpose()
 }
 
 async fn show(State(engine): State<Engine>, id: Segment) -> Result<Json<Snapshot>, Problem> {

@@ -28,8 +28,8 @@ pub use async_trait::async_trait;
 pub use cli::main;
 pub use engine::{Answer, Engine, Error, Opening, Sending, Snapshot, Starting};
 pub use flow::{
-    App, BoxError, BuildError, Context, End, Flow, Flows, Graph, Limits, Next, Node, Prompt, Quoted, Step, StepId,
-    UnknownFlow, go, stay, tell,
+    Anchor, App, BoxError, BuildError, Checked, Context, Edge, End, Flow, Flows, Gate, Graph, Limits, Next, Node,
+    Parsed, Prompt, Quoted, Rule, Step, StepId, UnknownFlow, go, stay, tell,
 };
 pub use jiff;
 pub use staygo_macros::{enter, exit, prompt, step, tool, tools};
@@ -39,18 +39,20 @@ pub mod prelude {
     pub use std::process::ExitCode;
 
     pub use crate::{
-        App, BoxError, Context, End, Flow, Next, Quoted, enter, exit, go, prompt, stay, step, tell, tool, tools,
+        Anchor, App, BoxError, Checked, Context, End, Flow, Gate, Next, Parsed, Quoted, Rule, enter, exit, go, prompt,
+        stay, step, tell, tool, tools,
     };
 }
 
 /// What the macros expand to, for those who would rather write a step by hand.
 pub mod define {
     #[doc(hidden)]
-    pub use {crate::flow::NoMethods, crate::flow::state_of, schemars, serde};
+    pub use {crate::flow::NoMethods, crate::flow::state_of, schemars, serde, serde_json};
 
+    pub use crate::flow::shape::{read as schema_to_read, stored as schema_as_stored};
     pub use crate::flow::{
-        AnyStep, Argument, Arguments, Definition, GoesTo, HookReturn, Method, Parameter, Reach, Service, Signature,
-        ToolReturn, Trigger,
+        AnyStep, Argument, Arguments, Definition, ExitReturn, GoesTo, HookReturn, Method, Parameter, Probe, Reach,
+        Service, Signature, Target, ToolReturn, Trigger,
     };
 }
 

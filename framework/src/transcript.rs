@@ -12,9 +12,14 @@ pub(crate) fn render(log: &[Record]) -> String {
                 text.extend(calls.iter().map(|call| line("  call", &format!("{} {}", call.tool, call.arguments))));
             }
             Event::Result { outcome, text: result, .. } => match outcome {
-                Outcome::Went => {}
+                Outcome::Went | Outcome::Rejected => {}
                 other => text += &line(&format!("  {other:?}").to_lowercase(), result),
             },
+            Event::Effect(effect) => text += &line("  effect", &format!("{} {}", effect.method, effect.arguments)),
+            Event::Generated { text: answer, .. } => text += &line("  generated", answer),
+            Event::Check(check) if !check.passed => {
+                text += &line("  failed", &format!("{}: {}", check.target, check.detail))
+            }
             Event::Go(step) => text += &line("  go", &step.to),
             Event::Reply(reply) => {
                 text.extend(reply.cut_short.map(|why| line("  cut short", &why.to_string())));

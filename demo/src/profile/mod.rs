@@ -2,7 +2,7 @@
 
 use staygo::prelude::*;
 
-use crate::validators::{Address, Dob, Name, address, dob, name};
+use crate::validators::{Address, Dob, Name, dob};
 
 pub fn flow() -> Flow {
     Flow::new("profile", NameStep).role(prompt!("profile/role.md"))
@@ -19,16 +19,11 @@ impl NameStep {
     #[tool]
     fn user_name(
         &mut self,
-        /** The name alone, exactly as typed. */
-        name: Quoted,
+        /// The name alone, exactly as typed.
+        name: Parsed<Name>,
     ) -> Next<Self> {
-        match name::parse(&name) {
-            Err(reason) => stay(reason),
-            Ok(name) => {
-                self.name = Some(name);
-                go(DobStep)
-            }
-        }
+        self.name = Some(name.0);
+        go(DobStep)
     }
 }
 
@@ -43,7 +38,7 @@ impl DobStep {
     #[tool]
     fn dob(
         &mut self,
-        /** The date exactly as typed, not reformatted. */
+        /// The date exactly as typed, not reformatted.
         date: Quoted,
         cx: &Context,
     ) -> Next<Self> {
@@ -68,15 +63,10 @@ impl AddressStep {
     #[tool]
     fn address(
         &mut self,
-        /** The complete address, exactly as typed. */
-        address: Quoted,
+        /// The complete address, exactly as typed.
+        address: Parsed<Address>,
     ) -> Next<Self> {
-        match address::parse(&address) {
-            Err(reason) => stay(reason),
-            Ok(address) => {
-                self.address = Some(address);
-                go(End).with_prompt("Tell the customer that their profile has been saved.")
-            }
-        }
+        self.address = Some(address.0);
+        go(End).with_prompt("Tell the customer that their profile has been saved.")
     }
 }

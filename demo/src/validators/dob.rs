@@ -126,7 +126,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(crate::seeded(500))]
 
         #[test]
         fn a_date_is_never_misread(days in 0..30_000, format in prop::sample::select(&["%F", "%-d/%-m/%Y", "%m-%d-%Y", "%B %-d, %Y"][..])) {

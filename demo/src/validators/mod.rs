@@ -4,11 +4,28 @@
 
 pub mod address;
 pub mod dob;
+pub mod dollars;
 pub mod name;
 
 pub use address::Address;
 pub use dob::Dob;
+pub use dollars::Dollars;
 pub use name::Name;
+
+/// Those that need nothing but the text are also `FromStr`.
+macro_rules! from_str {
+    ($($module:ident::$parsed:ident),*) => {$(
+        impl std::str::FromStr for $parsed {
+            type Err = Reason;
+
+            fn from_str(text: &str) -> Result<Self, Reason> {
+                $module::parse(text)
+            }
+        }
+    )*};
+}
+
+from_str!(address::Address, dollars::Dollars, name::Name);
 
 /// Why a text was refused, worded so that it can be shown to the customer as it is.
 pub type Reason = String;

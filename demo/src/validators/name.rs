@@ -20,8 +20,8 @@ pub struct Name {
 const MOST_CHARACTERS: usize = 200;
 const MOST_WORDS: usize = 10;
 
-const TITLES: &str = "mr mrs ms mx miss dr prof professor doctor rev sir dame";
-const SUFFIXES: &str = "jr sr ii iii iv phd md esq dds cpa";
+const TITLES: &str = "mr mrs ms mx miss dr prof professor doctor rev sir dame sgt capt lt col maj officer pastor rabbi";
+const SUFFIXES: &str = "jr sr ii iii iv phd md esq dds cpa rn mba dvm jd msc bsc 2nd 3rd 4th";
 const PARTICLES: &str = "af al av bin bint da das de degli dei del della den der des di do dos du el ibn la las le los \
     saint st ten ter van vander vom von zu zur";
 /// These join two family names, as in Ortega y Gasset.
@@ -30,39 +30,43 @@ const PLACEHOLDERS: &str = "johndoe janedoe johnqpublic janeqpublic joebloggs ri
     firstlast firstmiddlelast foobar loremipsum mickeymouse donaldduck";
 const PLACEHOLDER_WORDS: &str = "test testing firstname lastname surname asdf qwerty xxx anonymous unknown placeholder";
 /// One of these is enough to show that a text is a sentence.
-const NEVER_NAMES: &str = "about am and are because called cannot cant could does doesnt dont hello help how im \
-    idk its ive know later maybe myself name names need never nevermind nobody none nope not nothing okay please \
-    prefer really should skip sorry tell thank thanks that thats there they this want what whats when where which \
+const NEVER_NAMES: &str = "about agent am and are because called cannot cant could does doesnt dont hello help here how im \
+    idk its ive know later maybe myself name names need never nevermind nobody none nope not nothing okay please pls \
+    prefer really should skip sorry speak sure talk tell thank thanks thx that thats there they this want what whats when where which \
     why with wont would yeah yes your youre";
 /// Any of these may be part of a name (Dan Rather, My Tran), but a text of nothing else is none.
 const EVERYDAY_WORDS: &str = "a afternoon again ahead all ask at away back be bye call can come comment cool day do \
     evening fine for forget get go good got great have he hey hi hold i id idea ill in is it just leave let lets me \
-    mind moment morning my next nice night no now of off oh ok on one problem rather right say second see so sounds \
+    mind moment morning my next nice night no now of off oh ok on one over problem rather right say second see so sounds \
     start stop sure the thing to too up very wait way we well who you";
 
 pub fn parse(text: &str) -> Result<Name, Reason> {
     let not_a_name = || "That does not look like a name. Please give just your first and last name.".into();
     let text = text.trim_matches(|c: char| c.is_whitespace() || "!\"“”,".contains(c));
-    let fits = |c: char| {
-        c.is_alphabetic() || c.is_whitespace() || is_combining_mark(c) || "-‐'’‘.,·・\u{200c}\u{200d}".contains(c)
-    };
-    if text.chars().count() > MOST_CHARACTERS || !text.chars().all(fits) {
+    if text.chars().count() > MOST_CHARACTERS {
         return Err(not_a_name());
     }
     let mut groups: Vec<Vec<&str>> = text.split(',').map(words).collect();
+    let suffix = take_suffix(&mut groups);
+    let fits = |c: char| c.is_alphabetic() || is_combining_mark(c) || "-‐'’‘.·\u{200c}\u{200d}".contains(c);
+    if !groups.iter().flatten().flat_map(|word| word.chars()).all(fits) {
+        return Err(not_a_name());
+    }
     let keys: Vec<String> = groups.iter().flatten().map(|word| bare(word)).collect();
-    let opens_with_i =
-        keys.len() > 1 && ["i", "id", "hi", "hey"].contains(&keys[0].as_str()) && !text.starts_with("I.");
+    let opens_sentence =
+        keys.len() > 1 && ["i", "id", "hi", "hey", "ok"].contains(&keys[0].as_str()) && !text.starts_with("I.");
     let sentence =
         keys.iter().any(|key| is_in(NEVER_NAMES, key)) || keys.windows(2).any(|pair| is_phrase(&pair[0], &pair[1]));
-    if opens_with_i || sentence || keys.len() > MOST_WORDS || keys.iter().all(|key| is_in(EVERYDAY_WORDS, key)) {
+    if opens_sentence || sentence || keys.len() > MOST_WORDS || keys.iter().all(|key| is_in(EVERYDAY_WORDS, key)) {
         return Err(not_a_name());
     }
 
-    let suffix = take_suffix(&mut groups);
     let (given, family) = match &groups[..] {
         [all] => split(without_titles(all)),
-        [family, given] => (without_titles(given), &family[..]),
+        // In "Right, Ada Lovelace" the comma does not set a family name apart.
+        [family, given] if given.len() < 2 || !is_in(EVERYDAY_WORDS, &bare(&family.concat())) => {
+            (without_titles(given), &family[..])
+        }
         _ => return Err(not_a_name()),
     };
     let ([first, middle @ ..], [.., last]) = (given, family) else {
@@ -82,7 +86,7 @@ pub fn parse(text: &str) -> Result<Name, Reason> {
 }
 
 fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| c.is_whitespace() || c == '・').filter(|word| word.contains(char::is_alphabetic)).collect()
+    text.split(|c: char| c.is_whitespace() || c == '・').filter(|word| word.contains(char::is_alphanumeric)).collect()
 }
 
 fn is_phrase(one: &str, next: &str) -> bool {
@@ -102,7 +106,7 @@ fn without_titles<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
 fn take_suffix(groups: &mut Vec<Vec<&str>>) -> Option<String> {
     let mut suffixes = Vec::new();
     while let Some(group) = groups.last_mut() {
-        match group.pop_if(|word| is_in(SUFFIXES, &bare(word))) {
+        match group.pop_if(|word| is_in(SUFFIXES, &bare(word)) && *word != "Ii") {
             Some(suffix) => suffixes.insert(0, suffix),
             None if group.is_empty() => _ = groups.pop(),
             None => break,
@@ -141,6 +145,9 @@ mod tests {
             ("Lovelace, Ada King", "Ada|King|Lovelace|"),
             ("Dr. Martin Luther King, Jr.", "Martin|Luther|King|Jr."),
             ("henry ford II", "henry||ford|II"),
+            ("Sarah Connor, RN", "Sarah||Connor|RN"),
+            ("Capt. Tom Hill 3rd", "Tom||Hill|3rd"),
+            ("Naoki Ii", "Naoki||Ii|"),
             ("Ludwig van Beethoven", "Ludwig||van Beethoven|"),
             ("Maria Elena de la Cruz", "Maria|Elena|de la Cruz|"),
             ("José Ortega y Gasset", "José||Ortega y Gasset|"),
@@ -168,6 +175,10 @@ mod tests {
     fn what_is_no_full_name_is_refused_with_its_reason() {
         for (reason, texts) in [
             ("both your first and last name", &["Cher", "Mr. Smith", "Smith Jr.", "李明"][..]),
+            (
+                "not look like a name",
+                &["Sure, Tom Hill", "Right, Tom Hill", "Ok Tom Hill", "Tom Hill here", "start over"],
+            ),
             ("last name in full", &["Ada L."]),
             ("placeholder", &["John Doe", "jane  DOE", "Doe, John", "Test User", "First Last"]),
             (

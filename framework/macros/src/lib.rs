@@ -1,5 +1,8 @@
 //! The macros of staygo. Each writes only what could be written by hand against `staygo::define`.
 
+mod bounds;
+mod fields;
+mod parameters;
 mod prompt;
 mod step;
 mod tools;
@@ -19,6 +22,12 @@ use quote::ToTokens;
 /// | `fresh` | Every visit starts with empty state. |
 /// | `name = "..."` | The name that sessions store, if not the struct's. |
 ///
+/// | on a field | meaning |
+/// | --- | --- |
+/// | `#[validate(rule = "..", refine = 2, fallback = Step)]` | A gate; each option may be left out. Below `#[step]`, it gates the whole struct. |
+/// | `#[probe]` | Its value goes to the audit trail. |
+/// | `#[generate]` | The model fills it from the step's prompt, and the step goes on with no customer turn. |
+///
 /// It derives `Default`, `Serialize`, `Deserialize` and `JsonSchema`, and adds a constant with the struct's name.
 #[proc_macro_attribute]
 pub fn step(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -34,18 +43,20 @@ pub fn tools(_: TokenStream, item: TokenStream) -> TokenStream {
 /// Offers a method to the model, described by its doc comment. It must be inside [`#[tools]`](macro@tools).
 ///
 /// A `&Context` parameter gets the session's context, and any other reference gets the service of that type.
-/// The model fills in the rest.
+/// The model fills in the rest. These take `#[schemars(range(..))]` and the like, and `#[among(self.ids)]`, which limits
+/// one to the items of an expression.
 ///
 /// | option | meaning |
 /// | --- | --- |
 /// | `lookup` | This `async fn` only reads, so it needs no commit around it and may run before the step has asked. |
 /// | `eager` | It may run before the customer has seen the step's question. |
+/// | `latest` | Its quotes must come from the customer's latest message. |
 #[proc_macro_attribute]
 pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
     stray("tool", item)
 }
 
-/// Runs a method when its step is entered. It must be inside [`#[tools]`](macro@tools), and may be a `lookup`.
+/// Runs a method when its step is entered, which may decide as a tool does. It must be inside [`#[tools]`](macro@tools), and may be a `lookup`.
 #[proc_macro_attribute]
 pub fn enter(_: TokenStream, item: TokenStream) -> TokenStream {
     stray("enter", item)
@@ -71,10 +82,14 @@ fn stray(name: &str, item: TokenStream) -> TokenStream {
     let mut tokens = syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
     match syn::parse::<syn::ImplItemFn>(item.clone()) {
         Ok(mut method) => {
-            tools::remove_parameter_docs(&mut method);
+            parameters::remove_attributes(&mut method);
             method.to_tokens(&mut tokens);
         }
         Err(_) => tokens.extend(proc_macro2::TokenStream::from(item)),
     }
     tokens.into()
+}
+
+fn mistake(message: &str, at: &impl ToTokens) -> darling::Error {
+    syn::Error::new_spanned(at, message).into()
 }

@@ -47,7 +47,7 @@ fn embed_file(root: &Root, name: &str, includers: &[&str]) -> Result<TokenStream
         let by = includers.last().map(|by| format!(", included by `{by}`,")).unwrap_or_default();
         let cause =
             if error.kind() == ErrorKind::NotFound { "there is no such file".into() } else { error.to_string() };
-        format!("the prompt `{}/{name}`{by} cannot be read: {cause} (the path starts at Cargo.toml)", root.folder)
+        format!("the prompt `{name}`{by} cannot be read from the folder `{}`: {cause}", root.folder)
     })?;
     let mut includes = Vec::new();
     for tag in TAG.captures_iter(&source).filter(|tag| tag.get(1).is_some()) {
@@ -58,6 +58,6 @@ fn embed_file(root: &Root, name: &str, includers: &[&str]) -> Result<TokenStream
         includes.push(quote!((#end, #prompt)));
     }
     // `include_str!` makes cargo build again when the file changes.
-    let path = path.to_string_lossy();
-    Ok(quote!(const { ::staygo::Prompt::file(#name, ::core::include_str!(#path), const { &[#(#includes),*] }) }))
+    let (path, root) = (path.to_string_lossy(), root.package.join(&root.folder).display().to_string());
+    Ok(quote!(const { ::staygo::Prompt::file(#root, #name, ::core::include_str!(#path), const { &[#(#includes),*] }) }))
 }

@@ -8,12 +8,14 @@ use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Expr, ExprArray, Fields, ItemStruct, LitStr, Path, Token, parse_quote};
 
+use crate::fields::{self, Declared};
+
 #[derive(Default, FromMeta)]
 #[darling(default)]
-struct Options {
-    prompt: Option<LitStr>,
+pub struct Options {
+    pub prompt: Option<LitStr>,
     ask: Option<LitStr>,
-    next: Option<ExprArray>,
+    pub next: Option<ExprArray>,
     name: Option<String>,
     terminal: bool,
     fresh: bool,
@@ -27,7 +29,8 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
         return [error.into_compile_error(), item.into_token_stream()].into_iter().collect();
     }
     let mut errors = darling::Error::accumulator();
-    let options = errors.handle_in(|| parse(options, &item)).unwrap_or_default();
+    let options = errors.handle_in(|| parse(options)).unwrap_or_default();
+    let Declared { gates, probes, generator } = fields::take(&mut item, &options, &mut errors);
     let excused = errors.finish().err().map(|errors| {
         let (errors, ident) = (errors.write_errors(), &item.ident);
         quote!(#errors impl<T: ::staygo::Step> ::staygo::define::GoesTo<T> for #ident {})
@@ -69,7 +72,9 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
                     terminal: #terminal,
                     fresh: #fresh,
                     next: ::std::vec![#(#targets),*],
-                    methods: Self::staygo_methods(),
+                    methods: Self::staygo_methods().into_iter().chain([#generator]).collect(),
+                    gates: ::std::vec![#(#gates),*],
+                    probes: ::std::vec![#(#probes),*],
                 }
             }
         }
@@ -79,16 +84,10 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
     }
 }
 
-fn parse(options: TokenStream, item: &ItemStruct) -> darling::Result<Options> {
+fn parse(options: TokenStream) -> darling::Result<Options> {
     let options = Options::from_list(&NestedMeta::parse_meta_list(options)?)?;
-    let mistake = |message, at: &dyn ToTokens| Err(darling::Error::custom(message).with_span(&at));
-    match &options {
-        Options { terminal: true, next: Some(next), .. } => {
-            mistake("a terminal step cannot go on: remove `next`", next)
-        }
-        Options { terminal: false, prompt: None, ask: None, .. } => {
-            mistake("the step has nothing to say: add `ask = \"...\"` or `prompt = \"file.md\"`", &item.ident)
-        }
+    match &options.next {
+        Some(next) if options.terminal => Err(crate::mistake("a terminal step cannot go on: remove `next`", next)),
         _ => Ok(options),
     }
 }

@@ -2,19 +2,20 @@
 
 use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit_mut::VisitMut;
-use syn::{
-    Attribute, Expr, ExprLit, FnArg, ImplItem, ImplItemFn, ItemImpl, Lit, Meta, Pat, PatType, ReceiverKind, Type,
-};
+use syn::{Attribute, Expr, ExprLit, FnArg, ImplItem, ImplItemFn, ItemImpl, Lit, Meta, ReceiverKind};
+
+use crate::{mistake, parameters};
 
 #[derive(Default, FromMeta)]
 #[darling(default, from_word = || Ok(Self::default()))]
 struct Options {
     lookup: bool,
     eager: bool,
+    latest: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,9 +48,11 @@ pub fn expand(mut item: ItemImpl) -> TokenStream {
             }
             hooks.push(role);
             let cfgs = method.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-            methods.extend(errors.handle(define(role, mark, method)).map(|defined| quote!(#(#cfgs)* #defined)));
+            methods.extend(
+                errors.handle(define(&item.self_ty, role, mark, method)).map(|defined| quote!(#(#cfgs)* #defined)),
+            );
         }
-        remove_parameter_docs(method);
+        parameters::remove_attributes(method);
     }
     crate::with_state::Check.visit_item_impl_mut(&mut item);
     let errors = errors.finish().err().map(Error::write_errors);
@@ -68,21 +71,8 @@ pub fn expand(mut item: ItemImpl) -> TokenStream {
     }
 }
 
-/// Rust allows no doc comment on a parameter.
-pub fn remove_parameter_docs(method: &mut ImplItemFn) {
-    for input in &mut method.sig.inputs {
-        if let FnArg::Typed(parameter) = input {
-            parameter.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
-        }
-    }
-}
-
-fn mistake(message: &str, at: &impl ToTokens) -> Error {
-    syn::Error::new_spanned(at, message).into()
-}
-
 /// An expression of type `Method`.
-fn define(role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<TokenStream> {
+fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<TokenStream> {
     let (options, signature, description) = (Options::from_meta(&mark.meta)?, &method.sig, docs(&method.attrs));
     let (ident, is_async) = (&signature.ident, signature.asyncness.is_some());
     let name = ident.unraw().to_string();
@@ -108,7 +98,7 @@ fn define(role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<
         (false, false) => quote!(State),
     };
     let parameters = signature.inputs.iter().enumerate().filter_map(|(index, input)| match input {
-        FnArg::Typed(parameter) => Some(bind(index, parameter, role, is_async)),
+        FnArg::Typed(parameter) => Some(parameters::bind(index, parameter, step, role == Role::Tool, is_async)),
         FnArg::Receiver(_) => None,
     });
     let (declarations, values): (Vec<_>, Vec<_>) = parameters.collect::<darling::Result<Vec<_>>>()?.into_iter().unzip();
@@ -118,7 +108,12 @@ fn define(role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<
         syn::ReturnType::Type(_, returned) => returned.span(),
         syn::ReturnType::Default => ident.span(),
     };
-    let returns = if role == Role::Tool { quote_spanned!(at=> ToolReturn) } else { quote_spanned!(at=> HookReturn) };
+    let returns = match role {
+        Role::Tool => quote_spanned!(at=> ToolReturn),
+        Role::Enter => quote_spanned!(at=> HookReturn),
+        Role::Exit => quote_spanned!(at=> ExitReturn),
+    };
+    let latest = options.latest.then(|| quote!(signature.latest_only();));
     let returned = quote_spanned!(at=> returned);
     let into_next = quote_spanned!(at=> ::staygo::define::#returns::<Self>::into_next(#returned));
     Ok(quote! {{
@@ -130,6 +125,7 @@ fn define(role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<
             ::staygo::define::Reach::#reach,
         );
         #(#declarations)*
+        #latest
         signature.body(move |#[allow(unused_mut)] mut step: Self, _arguments, _context| async move {
             let #returned = step.#ident(#(#values),*)#wait;
             ::core::result::Result::Ok((step, #into_next?))
@@ -137,35 +133,7 @@ fn define(role: Role, mark: &Attribute, method: &ImplItemFn) -> darling::Result<
     }})
 }
 
-/// How a parameter is declared, and how its value is found when the method runs.
-fn bind(index: usize, parameter: &PatType, role: Role, is_async: bool) -> darling::Result<(TokenStream, TokenStream)> {
-    let (handle, kind) = (format_ident!("parameter_{index}"), &*parameter.ty);
-    let is_named = |kind: &Type, name| matches!(kind, Type::Path(path) if path.path.segments.last().is_some_and(|last| last.ident == name));
-    match (kind, &*parameter.pat) {
-        (Type::Reference(to), _) if is_named(&to.elem, "Context") => Ok((quote!(), quote!(&_context))),
-        (Type::Reference(to), _) if is_named(&to.elem, "str") || matches!(*to.elem, Type::Slice(_)) => {
-            Err(mistake("the model's arguments are owned: take a `Quoted`, a `String` or a `Vec`", kind))
-        }
-        (Type::Reference(_), _) if !is_async => {
-            Err(mistake("a reference is a service, and only an `async fn` gets services", kind))
-        }
-        (Type::Reference(to), _) => {
-            let service = &to.elem;
-            Ok((quote!(let #handle = signature.service::<#service>();), quote!(#handle.get(&_context)?)))
-        }
-        _ if is_named(kind, "Context") => Err(mistake("take the context by reference: `&Context`", kind)),
-        _ if role != Role::Tool => Err(mistake("a hook takes only `&Context` and services", kind)),
-        (_, Pat::Ident(pattern)) => {
-            let (name, description) = (pattern.ident.unraw().to_string(), docs(&parameter.attrs));
-            let name = name.trim_start_matches('_');
-            let declaration = quote!(let #handle = signature.parameter::<#kind>(#name, #description););
-            Ok((declaration, quote!(#handle.read(&_arguments)?)))
-        }
-        (_, pattern) => Err(mistake("a parameter needs a plain name, which the model is shown", pattern)),
-    }
-}
-
-fn docs(attributes: &[Attribute]) -> String {
+pub fn docs(attributes: &[Attribute]) -> String {
     let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
         Meta::NameValue(doc) if doc.path.is_ident("doc") => match &doc.value {
             Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),

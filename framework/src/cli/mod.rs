@@ -1,6 +1,7 @@
 //! The commands that every application gets.
 
 mod chat;
+mod check;
 mod diagram;
 mod serve;
 mod sessions;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use self::settings::Settings;
@@ -40,6 +41,8 @@ enum Command {
     },
     /// Print a flow's steps and edges
     Graph(diagram::Options),
+    /// Find faults that need no conversation
+    Check,
     /// Look at stored sessions
     #[command(subcommand)]
     Sessions(sessions::Command),
@@ -74,6 +77,7 @@ fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
         match command.unwrap_or(Command::Chat(chat::Options::default())) {
             // Only the flag makes a test run live, never the environment or the file.
             Command::Test { paths } => return test::run(flows, flags.model.as_deref(), &paths).await,
+            Command::Check => return check::run(&flows),
             Command::Chat(options) => chat::run(flows, &flags.completed()?, options).await?,
             Command::Graph(options) => diagram::run(&flows, &options)?,
             Command::Sessions(command) => sessions::run(flows, &flags.completed()?, command).await?,
@@ -87,8 +91,9 @@ fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
 fn start_log() -> Result<(), BoxError> {
     let levels = std::env::var("STAYGO_LOG").unwrap_or_else(|_| "warn".into());
     let levels: Targets = levels.parse().map_err(|error| format!("STAYGO_LOG: {error}"))?;
+    let rest = levels.default_level().unwrap_or(LevelFilter::WARN);
     // async-openai logs whole replies, which may hold what a customer wrote.
-    let levels = levels.with_target("async_openai", tracing::level_filters::LevelFilter::OFF);
+    let levels = levels.with_default(rest).with_target("async_openai", LevelFilter::OFF);
     _ = tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
         .with(levels)

@@ -17,10 +17,16 @@ pub(super) struct Options {
 }
 
 pub(super) async fn run(flows: Flows, settings: &Settings, Options { listen }: &Options) -> Result<(), BoxError> {
-    let model = settings.model.as_deref().ok_or("`serve` needs a model: name one with --model PROVIDER:NAME")?;
+    let model = settings
+        .model
+        .as_deref()
+        .ok_or("`serve` needs a model: name one with --model PROVIDER:NAME, or --model offline")?;
     let model = model::named(model)?;
     let cannot_listen = |cause: &dyn std::fmt::Display| format!("cannot listen on {listen}: {cause}");
-    let address = lookup_host(listen).await.map_err(|error| cannot_listen(&error))?.min();
+    let address = lookup_host(listen)
+        .await
+        .map_err(|error| cannot_listen(&format!("{error}; write it as 127.0.0.1:3000")))?
+        .min();
     let address = address.filter(|address| address.ip().is_loopback());
     let address =
         address.ok_or_else(|| cannot_listen(&"the API checks no credentials, so it only listens on loopback"))?;

@@ -2,6 +2,7 @@
 
 use super::{Settings, print};
 use crate::model::Offline;
+use crate::session::{self, AuditRow};
 use crate::transcript::{self, printable};
 use crate::{BoxError, Engine, Flows};
 
@@ -15,9 +16,12 @@ pub(super) enum Command {
     Show {
         /// The session's id
         id: String,
-        /// Print only the session, as the HTTP API gives it
+        /// Print only JSON
         #[arg(long)]
         json: bool,
+        /// Print the audit trail instead
+        #[arg(long)]
+        audit: bool,
     },
 }
 
@@ -33,7 +37,18 @@ pub(super) async fn run(flows: Flows, settings: &Settings, command: Command) -> 
     let engine = Engine::new(flows, Offline, settings.open_store()?);
     match command {
         Command::List => list(&engine).await,
-        Command::Show { id, json } => {
+        Command::Show { id, json, audit: true } => {
+            let rows = session::audit(&engine.log(&id).await?);
+            let line =
+                |row: &AuditRow| format!("{:.0}  {}  {}", row.at, row.name, row.detail).trim_end().replace('\n', "\\n");
+            let text = if json {
+                serde_json::to_string_pretty(&rows)?
+            } else {
+                rows.iter().map(line).collect::<Vec<_>>().join("\n")
+            };
+            Ok(print(printable(&text))?)
+        }
+        Command::Show { id, json, .. } => {
             print(printable(&serde_json::to_string_pretty(&engine.session(&id).await?)?))?;
             if !json {
                 print(format_args!("\n{}", transcript::render(&engine.log(&id).await?).trim_end()))?;

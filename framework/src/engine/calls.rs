@@ -2,19 +2,16 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
+use super::door::Refusal;
 use super::turn::{Stop, Turn};
-use crate::flow::shape::Shape;
-use crate::flow::{Arguments, Decision, Method, Reach, Trigger, quoted};
+use crate::flow::{Arguments, Decision};
 use crate::model::Completion;
 use crate::session::{Call, Event, Outcome};
 
-const UNASKED: &str = "the customer has not been asked yet. Ask, and wait for the answer";
 const SKIPPED: &str = "Not run, because of the result of an earlier call in the same reply.";
 const UNKNOWN: &str = "The outcome is unknown. Calling the tool again retries this same call, with these arguments.";
 
-impl<'a> Turn<'a> {
+impl Turn<'_> {
     /// Runs calls in order until one stays, goes or is refused. Gives the reply if a tool said one.
     pub(super) async fn run_calls(&mut self, completion: Completion) -> Result<Option<String>, Stop> {
         let Completion { text, mut calls, truncated, usage } = completion;
@@ -26,21 +23,19 @@ impl<'a> Turn<'a> {
             let arguments = if truncated { Err("your reply was cut off for its length".into()) } else { arguments };
             let (method, arguments) = match self.admit(&tool, arguments) {
                 Ok(admitted) => admitted,
-                Err(mistake) => {
-                    self.record(Event::Result {
-                        call,
-                        outcome: Outcome::Refused,
-                        text: format!("Not run: {mistake}."),
-                    });
+                Err(Refusal { outcome, text }) => {
+                    self.record(Event::Result { call, outcome, text });
                     self.close_calls(SKIPPED);
                     return Ok(None);
                 }
             };
             let retried = self.session.head.unsettled(&tool).map(|effect| effect.arguments.clone());
-            let (outcome, mut text, said, step) = match self.invoke(method, arguments).await? {
+            let (outcome, mut text, said, then) = match self.invoke(method, arguments).await? {
+                Decision::None => (Outcome::Told, "Done.".into(), None, None),
                 Decision::Tell { data, say } => (Outcome::Told, data, say, None),
                 Decision::Stay { reason, say } => (Outcome::Stayed, reason, say, None),
-                Decision::Go(step) => (Outcome::Went, "Done.".into(), None, Some(step)),
+                Decision::Go(step) => (Outcome::Went, "Done.".into(), None, Some(Event::Go(step))),
+                Decision::Rejected { reason, then } => (Outcome::Rejected, reason, None, then),
             };
             if let Some(arguments) = retried {
                 text += &format!("\n(This retried the earlier call, with its arguments {arguments}.)");
@@ -50,36 +45,13 @@ impl<'a> Turn<'a> {
             if is_last {
                 self.close_calls(SKIPPED);
             }
-            if let Some(step) = step {
-                self.record(Event::Go(step));
-            }
-            self.commit_after(method).await?;
+            then.into_iter().for_each(|event| self.record(event));
+            self.commit_after(Some(method)).await?;
             if is_last {
                 return Ok(self.finish_move().await?.or(said));
             }
         }
         Ok(None)
-    }
-
-    /// Decides whether a call may run. The error is the model's mistake, in words for the model.
-    fn admit(&self, tool: &str, arguments: Result<Arguments, String>) -> Result<(&'a Method, Arguments), String> {
-        let method = self.node.tool(tool).ok_or_else(|| {
-            let offered: Vec<_> = self.node.tools().iter().map(|tool| tool.name).collect();
-            let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
-            format!("there is no tool `{tool}` here. The tools on offer: {offered}")
-        })?;
-        let mut arguments = Value::Object(arguments?);
-        let typed: Vec<&str> = (self.events())
-            .filter_map(|event| if let Event::Message { text, .. } = event { Some(text.as_str()) } else { None })
-            .collect();
-        let quotes = quoted::respell(&Shape::new(&method.schema), &mut arguments, &typed).map_err(|quote| {
-            format!("the customer never typed {quote:?}. Pass their exact words, or ask them for the value")
-        })?;
-        let arguments = arguments.as_object_mut().map(std::mem::take).unwrap_or_default();
-        let signature = &method.signature;
-        signature.check(&arguments)?;
-        let harmless = quotes > 0 || signature.reach == Reach::Lookup || signature.trigger == Trigger::EagerTool;
-        if self.session.head.asked || harmless { Ok((method, arguments)) } else { Err(UNASKED.into()) }
     }
 
     /// Some providers send no ids, or the same one again and again; others refuse a history that has such ids.
@@ -105,7 +77,7 @@ impl<'a> Turn<'a> {
         });
         let open: Vec<String> = calls.into_iter().flatten().skip(answered).map(|call| call.id.clone()).collect();
         for call in open {
-            let (outcome, text) = match self.events().next_back() {
+            let (outcome, text) = match self.events().rfind(|event| !matches!(event, Event::Generated { .. })) {
                 Some(Event::Effect(_)) => (Outcome::Unknown, UNKNOWN),
                 _ => (Outcome::Skipped, why),
             };

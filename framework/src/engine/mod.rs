@@ -1,8 +1,12 @@
 //! The one turn loop. Chat, HTTP and scenarios all go through it.
 
+mod anchors;
 mod calls;
+mod door;
 mod error;
 mod methods;
+mod moves;
+mod oracle;
 mod queue;
 mod requests;
 mod turn;

@@ -7,9 +7,8 @@ use serde_json::{Value, json};
 
 use super::turn::Turn;
 use super::{Answer, Engine, Error};
-use crate::flow::Graph;
-use crate::session::{Event, Head, Json, Record, Session, Status, to_json};
-use crate::store::{Claim, Place, StoreError};
+use crate::session::{Event, Head, Record, Session, Status, to_json};
+use crate::store::{Claim, StoreError};
 
 /// The most bytes in a message id or a channel's key.
 const NAME_BYTES: usize = 512;
@@ -17,7 +16,7 @@ const NAME_BYTES: usize = 512;
 impl Engine {
     /// Starts a session and runs its first turn. With no [`message`](Starting::message), the flow speaks first.
     pub fn start(&self, flow: impl Into<String>) -> Starting {
-        Starting { engine: self.clone(), flow: flow.into(), message: None, context: None }
+        Starting { engine: self.clone(), flow: flow.into(), message: None, context: None, id: None }
     }
 
     /// Runs one turn. Once it has begun, it goes on to its end even if this future is dropped.
@@ -35,36 +34,39 @@ impl Engine {
     /// A session's first turn, before anything has happened in it.
     fn create(&self, flow: &str, key: Option<String>, context: Option<Value>) -> Result<Turn<'_>, Error> {
         let graph = self.flows().get(flow)?;
-        let context = self.check_context(graph, context)?;
-        let head = Head::new((self.0.ids)(), flow.into(), key, (self.0.clock)().timestamp());
-        let session = Session { head, context: None, states: Default::default(), recent: Vec::new() };
-        Ok(Turn::first(self, graph, session, context))
-    }
-
-    fn check_context(&self, graph: &Graph, context: Option<Value>) -> Result<Option<Json>, Error> {
         let bad = |error: serde_json::Error| Error::BadContext(error.to_string());
         let stored = context.as_ref().map(to_json).transpose().map_err(bad)?;
         if let Some(stored) = &stored {
             check_text("context", stored.get(), self.flows().limits().context_bytes)?;
         }
-        graph.check_context(&context.unwrap_or_else(|| json!({}))).map_err(bad)?;
-        Ok(stored)
+        let verdict = graph.check_context(&context.unwrap_or_else(|| json!({}))).map_err(bad)?;
+        let head = Head::new((self.0.ids)(), flow.into(), key, (self.0.clock)().timestamp());
+        let session = Session { head, context: None, states: Default::default(), recent: Vec::new() };
+        Ok(Turn::first(self, graph, session, stored, verdict))
     }
 
     fn check_message(&self, message: &str) -> Result<(), Error> {
         check_text("message", message, self.flows().limits().message_bytes)
     }
 
-    /// The answer that a message with this id got the first time.
-    async fn answered(&self, place: &Place, id: &str, message: &str) -> Result<Answer, Error> {
+    /// The answer that the request of this claim got the first time, if it came before.
+    async fn answered(&self, claim: &str, id: &str, message: Option<&str>) -> Result<Option<Answer>, Error> {
+        let Some(place) = self.store().claimed(claim).await? else { return Ok(None) };
         let log = self.log_until(&place.session, place.record, Record::ends_turn).await?;
-        let mut events = log.iter().flat_map(|record| &record.events);
-        match events.find(|event| matches!(event, Event::Message { .. })) {
-            Some(Event::Message { text, .. }) if text == message => {
-                Answer::of(&place.session, events).ok_or(StoreError::Conflict.into())
-            }
-            _ => Err(Error::IdReused(id.into())),
+        let events = log.iter().flat_map(|record| &record.events);
+        let mut turn = events.clone().take_while(|event| !matches!(event, Event::Reply(_)));
+        if turn.find_map(|event| if let Event::Message { text, .. } = event { Some(&**text) } else { None }) != message
+        {
+            return Err(Error::IdReused(id.into()));
         }
+        if let Some(answer) = Answer::of(&place.session, events) {
+            return Ok(Some(answer));
+        }
+        // The turn crashed in another session than the caller's, so nothing has closed it yet.
+        let _ticket = self.0.queues.wait(&place.session).await;
+        Turn::next(self, self.load(&place.session).await?).await?;
+        let log = self.log_until(&place.session, place.record, Record::ends_turn).await?;
+        Ok(Answer::of(&place.session, log.iter().flat_map(|record| &record.events)))
     }
 }
 
@@ -88,9 +90,15 @@ pub struct Starting {
     flow: String,
     message: Option<String>,
     context: Option<Value>,
+    id: Option<String>,
 }
 
 impl Starting {
+    /// An id for the request, which must be unique in the whole flow. A repeat starts nothing and gets the first answer.
+    pub fn id<'a>(self, id: impl Into<Option<&'a str>>) -> Self {
+        Self { id: id.into().map(String::from), ..self }
+    }
+
     /// The customer's first message.
     pub fn message<'a>(self, message: impl Into<Option<&'a str>>) -> Self {
         Self { message: message.into().map(String::from), ..self }
@@ -107,14 +115,24 @@ impl IntoFuture for Starting {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { engine, flow, message, context } = self;
+        let Self { engine, flow, message, context, id } = self;
         Box::pin(detached(async move {
             message.as_deref().map_or(Ok(()), |message| engine.check_message(message))?;
             let mut turn = engine.create(&flow, None, context)?;
+            let mut tickets = Vec::new();
+            if let Some(id) = &id {
+                check_text("message id", id, NAME_BYTES)?;
+                let name = json!(["start", flow, id]).to_string();
+                tickets.push(engine.0.queues.wait(&name).await);
+                if let Some(answer) = engine.answered(&name, id, message.as_deref()).await? {
+                    return Ok(answer);
+                }
+                turn.claims.push(Claim { name, replaces: None });
+            }
             // An effect's commit makes the session visible before this turn is over.
-            let _ticket = engine.0.queues.wait(&turn.session.head.id).await;
+            tickets.push(engine.0.queues.wait(&turn.session.head.id).await);
             if let Some(text) = message {
-                turn.record(Event::Message { text, id: None });
+                turn.record(Event::Message { text, id });
             }
             turn.run().await
         }))
@@ -132,8 +150,8 @@ pub struct Sending {
 
 impl Sending {
     /// The channel's id for the message. A repeat runs nothing and gets the first answer.
-    pub fn id(self, id: impl Into<String>) -> Self {
-        Self { id: Some(id.into()), ..self }
+    pub fn id<'a>(self, id: impl Into<Option<&'a str>>) -> Self {
+        Self { id: id.into().map(String::from), ..self }
     }
 
     async fn run(self) -> Result<Answer, Error> {
@@ -144,8 +162,8 @@ impl Sending {
             let head = &turn.session.head;
             let scope = head.key.as_ref().map_or_else(|| json!(head.id), |key| json!([head.flow, key]));
             let name = json!(["message", scope, id]).to_string();
-            if let Some(place) = engine.store().claimed(&name).await? {
-                return engine.answered(&place, id, &message).await;
+            if let Some(answer) = engine.answered(&name, id, Some(&message)).await? {
+                return Ok(answer);
             }
             turn.claims.push(Claim { name, replaces: None });
         }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 use tokio::time::{Instant, timeout_at};
 
+use super::anchors::Cleared;
+use super::oracle::Budget;
 use super::{Answer, Engine, Error};
-use crate::flow::{Graph, Node};
+use crate::flow::{Graph, Node, Verdict, Words, join};
 use crate::model::{Completion, Request};
 use crate::session::{CutShort, Event, Json, Message, Moving, Record, Reply, Session, Status, Usage};
 use crate::store::{Claim, Commit};
@@ -29,6 +31,7 @@ pub(super) struct Turn<'a> {
     /// Once this is set, the turn can no longer fail, only be cut short.
     pub effect_started: bool,
     pub moves: u32,
+    pub budget: Arc<Budget>,
     usage: Usage,
 }
 
@@ -50,12 +53,39 @@ impl<'a> Turn<'a> {
         let time = engine.flows().limits().turn_time.min(std::time::Duration::from_secs(365 * 24 * 60 * 60));
         let (now, deadline) = ((engine.0.clock)(), Instant::now() + time);
         let (pending, claims, usage) = Default::default();
-        Self { engine, graph, node, session, now, deadline, pending, claims, effect_started: false, moves: 0, usage }
+        let budget = Arc::new(Budget::new(engine.0.model.clone(), engine.flows().limits().model_calls));
+        Self {
+            engine,
+            graph,
+            node,
+            session,
+            now,
+            deadline,
+            pending,
+            claims,
+            effect_started: false,
+            moves: 0,
+            budget,
+            usage,
+        }
     }
 
-    pub fn first(engine: &'a Engine, graph: &'a Arc<Graph>, session: Session, context: Option<Json>) -> Self {
-        let mut turn = Self::new(engine, graph, &graph.steps()[0], session);
+    /// The first turn of a session. A context that has failed its gate is not kept.
+    pub fn first(
+        engine: &'a Engine,
+        graph: &'a Arc<Graph>,
+        session: Session,
+        context: Option<Json>,
+        verdict: Verdict,
+    ) -> Self {
+        let fallback = verdict.breach.as_ref().and_then(|breach| graph.step(breach.fallback?));
+        let mut turn = Self::new(engine, graph, fallback.unwrap_or(&graph.steps()[0]), session);
+        let context = context.filter(|_| verdict.breach.is_none());
         turn.record(Event::Started { step: turn.node.name().into(), context });
+        verdict.checks.into_iter().for_each(|check| turn.record(Event::Check(check)));
+        if verdict.breach.is_some() && fallback.is_none() {
+            turn.record(Event::Halted);
+        }
         turn
     }
 
@@ -63,7 +93,7 @@ impl<'a> Turn<'a> {
     pub async fn next(engine: &'a Engine, session: Session) -> Result<Self, Error> {
         let (graph, node) =
             fit(engine, &session).map_err(|reason| Error::Stranded { session: session.head.id.clone(), reason })?;
-        let crashed = !matches!(session.events().next_back(), Some(Event::Reply(_) | Event::Started { .. }));
+        let crashed = session.head.in_turn;
         let mut turn = Self::new(engine, graph, node, session);
         if crashed {
             turn.cut_short(CutShort::Crash).await?;
@@ -72,6 +102,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn record(&mut self, event: Event) {
+        self.usage += event.usage();
         self.session.apply(&event);
         self.pending.push(event);
     }
@@ -93,7 +124,7 @@ impl<'a> Turn<'a> {
 
     pub async fn run(mut self) -> Result<Answer, Error> {
         match self.converse().await {
-            Ok(text) => self.reply(text, None).await,
+            Ok(reply) => self.reply(reply, None).await,
             Err(Stop::Cut(why)) => self.cut_short(why).await,
             // With no store there is nothing to be cut short into. The next turn finds this one open.
             Err(Stop::Failed(error)) if !self.effect_started || matches!(error, Error::Store(_)) => Err(error),
@@ -104,43 +135,57 @@ impl<'a> Turn<'a> {
         }
     }
 
-    async fn converse(&mut self) -> Result<String, Stop> {
-        if let Some(said) = self.finish_move().await? {
-            return Ok(said);
-        }
-        let mut mistake = None;
-        for _ in 0..self.engine.flows().limits().model_calls {
-            let completion = self.ask_model(mistake.take()).await?;
-            self.usage += completion.usage;
+    async fn converse(&mut self) -> Result<Cleared, Stop> {
+        let mut said = self.finish_move().await?;
+        let (mut mistake, mut breaches) = (String::new(), Vec::new());
+        loop {
+            if let Some(said) = said {
+                return Ok(self.clear(said));
+            }
+            let completion = self.ask_model(&std::mem::take(&mut mistake)).await?;
             if !completion.calls.is_empty() {
-                match self.run_calls(completion).await? {
-                    Some(said) => return Ok(said),
-                    None => continue,
-                }
+                said = self.run_calls(completion).await?;
+                continue;
             }
             self.record(Event::Model { text: String::new(), calls: Vec::new(), usage: completion.usage });
-            match completion.text.trim() {
-                _ if completion.truncated => mistake = Some(TRUNCATED_REPLY),
-                "" => mistake = Some(EMPTY_REPLY),
-                text => return Ok(text.into()),
+            let text = completion.text.trim();
+            if completion.truncated || text.is_empty() {
+                mistake += if completion.truncated { TRUNCATED_REPLY } else { EMPTY_REPLY };
+                continue;
+            }
+            let breached = self.breached(text);
+            breaches.extend(breached.map(|built| built.anchor.name));
+            match breached.map(|built| &built.anchor) {
+                Some(anchor)
+                    if breaches.iter().filter(|name| **name == anchor.name).count() <= anchor.refine as usize =>
+                {
+                    mistake =
+                        format!("Your last reply was not sent, because it broke this rule: {}", anchor.description);
+                }
+                _ => return Ok(self.mend(text.into(), breached)),
             }
         }
-        Err(Stop::Cut(CutShort::ModelCalls))
     }
 
     /// A `mistake` that has no call to answer goes in the system message: the engine never writes for the customer.
-    async fn ask_model(&mut self, mistake: Option<&str>) -> Result<Completion, Stop> {
+    async fn ask_model(&mut self, mistake: &str) -> Result<Completion, Stop> {
+        self.budget.spend().map_err(|_| Stop::Cut(CutShort::ModelCalls))?;
         self.check_time()?;
         self.session.slide_window(&self.pending, self.engine.flows().limits().window);
-        let words = self.graph.words(self.node, &self.session, self.now.date());
-        let template = |error: minijinja::Error| Error::Template(error.to_string());
+        let (words, template) = (self.words(), |error: minijinja::Error| Error::Template(error.to_string()));
         let ask = words.ask().map_err(template)?;
-        let mut system = words.system(&ask).map_err(template)?;
-        system.extend(mistake.into_iter().flat_map(|mistake| ["\n\n", mistake]));
+        let instruction = self.session.head.instruction.as_deref().unwrap_or_default();
+        let system = join([&*words.prompt(&ask).map_err(template)?, instruction, mistake], "\n\n");
         let messages: Vec<Message> = self.events().filter_map(Event::message).collect();
-        let request = Request { system: &system, messages: &messages, tools: self.node.tools(), ask: &ask };
-        let answer = timeout_at(self.deadline, self.engine.0.model.complete(request)).await;
+        let request =
+            Request { system: &system, messages: &messages, tools: self.node.tools(), ask: &ask, output: None };
+        let answer = timeout_at(self.deadline, self.budget.model.complete(request)).await;
         Ok(answer.map_err(|_| Stop::Cut(CutShort::Time))??)
+    }
+
+    pub fn words(&self) -> Words<'_> {
+        let Session { states, context, .. } = &self.session;
+        Words { graph: self.graph, node: self.node, states, context: context.as_ref(), today: self.now.date() }
     }
 
     pub fn check_time(&self) -> Result<(), Stop> {
@@ -149,19 +194,29 @@ impl<'a> Turn<'a> {
 
     async fn cut_short(&mut self, why: CutShort) -> Result<Answer, Error> {
         self.close_calls("Not done: the turn was cut short.");
-        let words = self.graph.words(self.node, &self.session, self.now.date());
+        let words = self.words();
         // Halfway through a move, neither step's question is the one to answer.
         let ask = if self.session.head.moving.is_none() { words.ask().unwrap_or_default() } else { "".into() };
-        let text = words.apology(&ask);
-        self.reply(text, Some(why)).await
+        let (text, is_mute) = (join([&*words.last_resort(&self.graph.apology), &ask], " "), ask.is_empty());
+        let mut reply = self.clear(text);
+        reply.replaced |= is_mute || why == CutShort::Crash;
+        self.reply(reply, Some(why)).await
     }
 
-    async fn reply(&mut self, text: String, cut_short: Option<CutShort>) -> Result<Answer, Error> {
+    async fn reply(
+        &mut self,
+        Cleared { text, replaced }: Cleared,
+        cut_short: Option<CutShort>,
+    ) -> Result<Answer, Error> {
         let head = &self.session.head;
-        // Nobody heard the turn that crashed, so the session stays open for its last words.
-        let complete = self.node.is_terminal() && head.moving.is_none() && cut_short != Some(CutShort::Crash);
-        let status = if complete { Status::Completed } else { Status::Running };
-        let reply = Reply { text, turn: head.turn + 1, step: head.step.clone(), status, cut_short };
+        let status = match head.moving {
+            // Nobody heard the turn that crashed, so the session stays open for its last words.
+            _ if cut_short == Some(CutShort::Crash) => Status::Running,
+            Some(Moving::Halting) => Status::Failed,
+            None if self.node.is_terminal() => Status::Completed,
+            _ => Status::Running,
+        };
+        let reply = Reply { text, turn: head.turn + 1, step: head.step.clone(), status, cut_short, stand_in: replaced };
         self.record(Event::Reply(reply.clone()));
         self.commit().await?;
         Ok(Answer::new(&self.session.head.id, reply, self.usage))

@@ -34,16 +34,15 @@ impl Answer {
     pub(super) fn of<'a>(session: &str, events: impl IntoIterator<Item = &'a Event>) -> Option<Self> {
         let mut usage = Usage::default();
         for event in events {
-            match event {
-                Event::Model { usage: more, .. } => usage += *more,
-                Event::Reply(reply) => return Some(Self::new(session, reply.clone(), usage)),
-                _ => {}
+            usage += event.usage();
+            if let Event::Reply(reply) = event {
+                return Some(Self::new(session, reply.clone(), usage));
             }
         }
         None
     }
 
-    pub(super) fn new(session: &str, Reply { text, turn, step, status, cut_short }: Reply, usage: Usage) -> Self {
+    pub(super) fn new(session: &str, Reply { text, turn, step, status, cut_short, .. }: Reply, usage: Usage) -> Self {
         Self { session: session.into(), reply: text, step, status, turn, usage, cut_short }
     }
 }

@@ -9,7 +9,8 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{AnyStep, BuildError, Graph, Prompt, Step, StepId, shape};
+use super::checks::AnyRule;
+use super::{Anchor, AnyStep, BuildError, Checked, Gate, Graph, Prompt, Rule, Step, StepId, Target, shape};
 
 /// A conversation: a first step, and every step that its edges lead to.
 pub struct Flow {
@@ -17,7 +18,11 @@ pub struct Flow {
     pub(super) first: AnyStep,
     pub(super) role: Prompt,
     pub(super) apology: Prompt,
+    pub(super) failure: Prompt,
     pub(super) context: Option<ContextType>,
+    pub(super) context_gate: Option<(Target, Gate)>,
+    pub(super) rules: Vec<(&'static str, AnyRule)>,
+    pub(super) anchors: Vec<Anchor>,
 }
 
 /// The apology of a flow that has none of its own, or whose own cannot be rendered.
@@ -25,13 +30,23 @@ pub(super) const APOLOGY: &str = "Sorry, I could not finish that.";
 
 pub(super) struct ContextType {
     pub schema: Value,
-    pub check: fn(&Value) -> serde_json::Result<()>,
+    pub read: fn(&Value) -> serde_json::Result<Box<dyn Any>>,
 }
 
 impl Flow {
     /// A flow that begins with `first`.
     pub fn new<S: Step>(name: impl Into<String>, _first: StepId<S>) -> Self {
-        Self { name: name.into(), first: AnyStep::of::<S>(), role: "".into(), apology: APOLOGY.into(), context: None }
+        Self {
+            name: name.into(),
+            first: AnyStep::of::<S>(),
+            role: "".into(),
+            apology: APOLOGY.into(),
+            failure: "Sorry, we cannot go on with this.".into(),
+            context: None,
+            context_gate: None,
+            rules: Vec::new(),
+            anchors: Vec::new(),
+        }
     }
 
     /// What the model is told in every step, before the step's own prompt.
@@ -47,9 +62,33 @@ impl Flow {
     }
 
     /// The type of the start-up context. A session with any other does not start, and prompts can use `context`.
-    pub fn context<T: DeserializeOwned + JsonSchema>(mut self) -> Self {
-        let schema = shape::settings().into_generator().into_root_schema_for::<T>().to_value();
-        self.context = Some(ContextType { schema, check: |context| T::deserialize(context).map(drop) });
+    pub fn context<T: DeserializeOwned + JsonSchema + 'static>(mut self) -> Self {
+        let read = |context: &Value| Ok(Box::new(T::deserialize(context)?) as Box<dyn Any>);
+        (self.context, self.context_gate) = (Some(ContextType { schema: shape::read::<T>(), read }), None);
+        self
+    }
+
+    /// Declares the start-up context as [`context`](Self::context) does, and puts a gate on it.
+    pub fn validate<T: DeserializeOwned + Checked>(self, gate: Gate) -> Self {
+        let target = Target::new::<T, T>(None, shape::stored::<T>(), |context| Some(context), |_| {});
+        Self { context_gate: Some((target, gate)), ..self.context::<T>() }
+    }
+
+    /// Defines a rule that gates can name.
+    pub fn rule<T>(mut self, name: &'static str, rule: Rule<T>) -> Self {
+        self.rules.push((name, rule.0));
+        self
+    }
+
+    /// Adds a check on every reply.
+    pub fn anchor(mut self, anchor: Anchor) -> Self {
+        self.anchors.push(anchor);
+        self
+    }
+
+    /// What the customer is told when a gate ends the session.
+    pub fn failure(mut self, failure: impl Into<Prompt>) -> Self {
+        self.failure = failure.into();
         self
     }
 }

@@ -6,18 +6,24 @@ use jiff::ZonedDateTime;
 use jiff::civil::Date;
 use serde::de::DeserializeOwned;
 
-use super::{Flows, Graph, Step, StepId};
+use super::generate::Oracle;
+use super::words::Words;
+use super::{Flows, Graph, Node, Step, StepId};
 use crate::session::{Json, States};
 
 /// A read-only view of the session. A tool or hook gets one by taking a `&Context` parameter.
 pub struct Context {
     pub(crate) flows: Flows,
     pub(crate) graph: Arc<Graph>,
+    /// The current step's place in the graph.
+    pub(crate) step: usize,
     pub(crate) session: String,
     pub(crate) states: States,
     pub(crate) startup: Option<Json>,
     pub(crate) now: ZonedDateTime,
     pub(crate) key: String,
+    pub(crate) rejection: Option<String>,
+    pub(crate) oracle: Arc<dyn Oracle>,
 }
 
 impl Context {
@@ -55,5 +61,19 @@ impl Context {
     /// A key to hand to payment providers and the like. It is the same for every try of one effect, and no other.
     pub fn idempotency_key(&self) -> &str {
         &self.key
+    }
+
+    /// Why a gate last refused this step's output in this visit, for a step that is being refined.
+    pub fn rejection(&self) -> Option<&str> {
+        self.rejection.as_deref()
+    }
+
+    pub(super) fn node(&self) -> &Node {
+        &self.graph.steps()[self.step]
+    }
+
+    pub(super) fn words(&self) -> Words<'_> {
+        let (graph, states, context) = (&*self.graph, &self.states, self.startup.as_ref());
+        Words { graph, node: self.node(), states, context, today: self.today() }
     }
 }

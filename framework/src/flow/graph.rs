@@ -1,16 +1,16 @@
 //! A flow, built: its steps found by walking the edges, and its templates checked against their state.
 
 use std::any::TypeId;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 
-use jiff::civil::Date;
 use serde_json::{Value, json};
 
-use super::app::{APOLOGY, ContextType};
+use super::app::ContextType;
+use super::checks::{BuiltAnchor, Gates, Rules, Verdict};
+use super::node::{Shared, fallback_edges};
 use super::shape::Shape;
 use super::wording::{Scope, Template, Wording};
-use super::{AnyStep, Definition, Flow, Node};
-use crate::session::{Json, Session};
+use super::{AnyStep, Definition, Edge, Flow, Node};
 
 /// A fault in a flow that the compiler could not see.
 #[derive(Debug, thiserror::Error)]
@@ -26,15 +26,20 @@ pub struct Graph {
     nodes: Vec<Node>,
     by_name: HashMap<&'static str, usize>,
     context: Option<ContextType>,
-    wording: Wording,
-    role: Template,
-    apology: Template,
+    context_gates: Gates,
+    pub(super) rules: Rules,
+    pub(super) wording: Wording,
+    pub(super) role: Template,
+    pub(crate) apology: Template,
+    pub(crate) failure: Template,
+    pub(crate) anchors: Vec<BuiltAnchor>,
 }
 
 impl Graph {
     pub(super) fn build(flow: Flow, has_service: impl Fn(TypeId) -> bool) -> Result<Self, String> {
         check_name(&flow.name)?;
-        let steps = walk(flow.first)?;
+        let fallback = flow.context_gate.as_ref().and_then(|(_, gate)| gate.fallback);
+        let steps = walk([flow.first].into_iter().chain(fallback).collect())?;
         for (step, definition) in &steps {
             for signature in definition.methods.iter().map(|method| &method.signature) {
                 if let Some((_, missing)) = signature.services.iter().find(|(id, _)| !has_service(*id)) {
@@ -43,6 +48,14 @@ impl Graph {
                 }
             }
         }
+        let mut rules = Rules::new();
+        if let Some(twice) = flow.rules.into_iter().find_map(|(name, rule)| rules.insert(name, rule).map(|_| name)) {
+            return Err(format!("two rules are called `{twice}`"));
+        }
+        if flow.context_gate.as_ref().is_some_and(|(_, gate)| gate.refine > 0) {
+            return Err("the gate on `context` cannot refine, as there is no step to run again".into());
+        }
+        let context_gates = Gates::build("context", Vec::from_iter(flow.context_gate), Vec::new(), &rules)?;
 
         let schemas: Vec<Value> = steps.iter().map(|(step, _)| (step.schema)()).collect();
         let date = json!({ "type": "string" });
@@ -53,11 +66,27 @@ impl Graph {
         let mut wording = Wording::new();
         let role = wording.add(&flow.role, "the role", &scope)?;
         let apology = wording.add(&flow.apology, "the apology", &scope)?;
-        let nodes = (steps.into_iter().zip(&schemas))
-            .map(|((step, definition), schema)| Node::new(step, definition, schema.clone(), &mut wording, &scope))
+        let failure = wording.add(&flow.failure, "the failure line", &scope)?;
+        let mut anchors = Vec::new();
+        for anchor in flow.anchors {
+            let label = format!("the fallback of the anchor {}", anchor.name);
+            let fallback = anchor.fallback.map(|prompt| wording.add(&prompt, &label, &scope)).transpose()?;
+            anchors.push(BuiltAnchor { anchor, fallback });
+        }
+        let mut shared = Shared { wording: &mut wording, scope: &scope, rules: &rules };
+        let nodes = (steps.into_iter().zip(&schemas).enumerate())
+            .map(|(index, ((step, definition), schema))| {
+                Node::new(index, step, definition, schema.clone(), &mut shared)
+            })
             .collect::<Result<Vec<_>, _>>()?;
-        let by_name = nodes.iter().enumerate().map(|(index, node)| (node.name(), index)).collect();
-        Ok(Self { name: flow.name, nodes, by_name, context: flow.context, wording, role, apology })
+        let by_name = nodes.iter().map(|node| (node.name(), node.index)).collect();
+        let (name, context) = (flow.name, flow.context);
+        let graph =
+            Self { name, nodes, by_name, context, context_gates, rules, wording, role, apology, failure, anchors };
+        for target in graph.all_gates().flat_map(Gates::without_predicate) {
+            tracing::warn!(flow = graph.name, "the gate on `{target}` has no predicate");
+        }
+        Ok(graph)
     }
 
     /// The flow's name.
@@ -75,25 +104,35 @@ impl Graph {
         self.by_name.get(name).map(|&index| &self.nodes[index])
     }
 
+    /// Where a session can start.
+    pub fn entries(&self) -> impl Iterator<Item = Edge> {
+        [Edge { to: self.nodes[0].name(), when: None }].into_iter().chain(fallback_edges(&self.context_gates))
+    }
+
     /// The JSON schema of its start-up context, if it declares one.
     pub fn context_schema(&self) -> Option<&Value> {
         self.context.as_ref().map(|context| &context.schema)
     }
 
-    pub(crate) fn check_context(&self, context: &Value) -> serde_json::Result<()> {
-        self.context.as_ref().map_or(Ok(()), |declared| (declared.check)(context))
+    /// The root folder and the name of each prompt file that it uses.
+    pub fn prompt_files(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.wording.files.iter().copied()
     }
 
-    /// The wording of one step, for one session.
-    pub(crate) fn words<'a>(&'a self, node: &'a Node, session: &'a Session, today: Date) -> Words<'a> {
-        Words { graph: self, node, session, today }
+    /// A context of the wrong type is an error. One of the right type goes through the gate.
+    pub(crate) fn check_context(&self, context: &Value) -> serde_json::Result<Verdict> {
+        let Some(declared) = &self.context else { return Ok(Verdict::default()) };
+        Ok(self.context_gates.run(&mut *(declared.read)(context)?))
+    }
+
+    pub(super) fn all_gates(&self) -> impl Iterator<Item = &Gates> {
+        [&self.context_gates].into_iter().chain(self.nodes.iter().map(|node| &node.gates))
     }
 }
 
 /// Finds every step, breadth first.
-fn walk(first: AnyStep) -> Result<Vec<(AnyStep, Definition)>, String> {
+fn walk(mut waiting: VecDeque<AnyStep>) -> Result<Vec<(AnyStep, Definition)>, String> {
     let (mut found, mut steps) = (HashMap::new(), Vec::new());
-    let mut waiting = std::collections::VecDeque::from([first]);
     while let Some(step) = waiting.pop_front() {
         match found.insert(step.name, step) {
             Some(other) if other.id == step.id => {}
@@ -107,6 +146,7 @@ fn walk(first: AnyStep) -> Result<Vec<(AnyStep, Definition)>, String> {
                 check_name(step.name)?;
                 let definition = (step.definition)();
                 waiting.extend(&definition.next);
+                waiting.extend(definition.gates.iter().filter_map(|(_, gate)| gate.fallback));
                 steps.push((step, definition));
             }
         }
@@ -121,61 +161,4 @@ fn check_name(name: &str) -> Result<(), String> {
         return Ok(());
     }
     Err(format!("the name `{name}` must be 1 to 64 bytes of letters, digits, `_` and `-`"))
-}
-
-/// Renders a step's templates from a session.
-pub(crate) struct Words<'a> {
-    graph: &'a Graph,
-    node: &'a Node,
-    session: &'a Session,
-    today: Date,
-}
-
-impl Words<'_> {
-    /// The leading system message: the role, the step's prompt, and what the move there added.
-    pub fn system(&self, ask: &str) -> Result<String, minijinja::Error> {
-        let prompt = match &self.node.prompt {
-            Some(prompt) => self.render(prompt, Some(self.node))?,
-            None => format!("Ask the customer: {ask}\nPass the answer to a tool as soon as you have it.").into(),
-        };
-        let instruction = self.session.head.instruction.as_deref().unwrap_or_default();
-        let parts = [&*self.render(&self.graph.role, None)?, &prompt, instruction];
-        Ok(join(&parts, "\n\n"))
-    }
-
-    /// The step's question, or nothing.
-    pub fn ask(&self) -> Result<std::borrow::Cow<'_, str>, minijinja::Error> {
-        self.node.ask.as_ref().map_or(Ok("".into()), |ask| self.render(ask, Some(self.node)))
-    }
-
-    /// The reply of a turn that is cut short, which must not fail.
-    pub fn apology(&self, ask: &str) -> String {
-        let apology = self.render(&self.graph.apology, None).unwrap_or_else(|error| {
-            tracing::error!(%error, "the apology cannot be rendered");
-            APOLOGY.into()
-        });
-        join(&[&apology, ask], " ")
-    }
-
-    /// The fields of `own` come first, and hide the flow's variables of the same name.
-    fn render<'t>(
-        &self,
-        template: &'t Template,
-        own: Option<&Node>,
-    ) -> Result<std::borrow::Cow<'t, str>, minijinja::Error> {
-        let parse = |json: &Json| serde_json::from_str::<Value>(json.get()).unwrap_or_default();
-        let state = |node: &Node| parse(node.state(&self.session.states));
-        let fields = std::cell::LazyCell::new(|| own.map(state).unwrap_or_default());
-        self.graph.wording.render(template, |name| match (name, self.graph.step(name)) {
-            _ if own.is_some_and(|own| own.schema()["properties"].get(name).is_some()) => fields[name].clone(),
-            (_, Some(node)) => state(node),
-            ("today", _) => self.today.to_string().into(),
-            ("context", _) => self.session.context.as_ref().map_or_else(|| json!({}), parse),
-            _ => fields[name].clone(),
-        })
-    }
-}
-
-fn join(parts: &[&str], separator: &str) -> String {
-    parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
 }

@@ -3,36 +3,47 @@
 //! Both are folded to bare letters and digits, so case, accents, spacing and punctuation do not count. A match must
 //! begin and end with whole words. What is returned is cut from the customer's text, never from the model's.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use unicode_normalization::char::decompose_compatible;
 use unicode_segmentation::UnicodeSegmentation;
 
+/// How many equally long matches in one message are compared for their spelling, which keeps the cost linear.
+const RIVALS: usize = 16;
+
 /// A full stop after one of these belongs to the word, and not to the sentence.
 const ABBREVIATIONS: [&str; 16] =
     ["apt", "ave", "blvd", "co", "corp", "ct", "dr", "hwy", "inc", "jr", "ln", "ltd", "pl", "rd", "sr", "st"];
 
-/// The customer's own spelling of `quote`: at most one unbroken span from each message, in the order typed.
-pub(super) fn find(quote: &str, messages: &[&str]) -> Option<String> {
-    let quote = Folded::new(quote);
-    let mut latest_first = Vec::new();
-    for message in messages.iter().rev() {
-        let message = Folded::new(message);
+/// The customer's messages, oldest first. Each is folded when it is first needed.
+pub(super) struct Typed<'a>(Vec<(&'a str, OnceCell<Folded<'a>>)>);
+
+impl<'a> Typed<'a> {
+    pub fn new(messages: &[&'a str]) -> Self {
+        Self(messages.iter().map(|message| (*message, OnceCell::new())).collect())
+    }
+
+    /// The customer's own spelling of `quote`: at most one unbroken span from each message, in the order typed.
+    pub fn find(&self, quote: &str) -> Option<String> {
+        let latest_first = || self.0.iter().rev().map(|(text, folded)| folded.get_or_init(|| Folded::new(text)));
+        let quote = Folded::new(quote);
+        let mut wanted = quote.words.len();
         // One message that holds it all beats a patchwork.
-        if let Some((words, 0)) = message.longest_tail(&quote, quote.words.len()) {
-            return Some(message.spell(words, &quote, 0..quote.words.len()).into());
+        if let Some((whole, _)) =
+            latest_first().filter_map(|it| it.longest_tail(&quote, wanted)).find(|(_, left)| *left == 0)
+        {
+            return Some(whole.into());
         }
-        latest_first.push(message);
-    }
-    let (mut wanted, mut spans) = (quote.words.len(), Vec::new());
-    for message in &latest_first {
-        if let Some((words, left)) = message.longest_tail(&quote, wanted) {
-            spans.push(message.spell(words, &quote, left..wanted));
-            wanted = left;
+        let mut spans = Vec::new();
+        for message in latest_first() {
+            if let Some((span, left)) = message.longest_tail(&quote, wanted) {
+                spans.insert(0, span);
+                wanted = left;
+            }
         }
+        (wanted == 0 && !spans.is_empty()).then(|| spans.join(" "))
     }
-    spans.reverse();
-    (wanted == 0 && !spans.is_empty()).then(|| spans.join(" "))
 }
 
 struct Folded<'a> {
@@ -56,9 +67,9 @@ impl<'a> Folded<'a> {
         Self { text, words, letters, starts }
     }
 
-    /// Looks for the longest tail of the quote's first `wanted` words. Gives the words here that spell it, and how
+    /// Looks for the longest tail of the quote's first `wanted` words. Gives its spelling here, and how
     /// many of the quote's words are left before it.
-    fn longest_tail(&self, quote: &Folded, wanted: usize) -> Option<(Range<usize>, usize)> {
+    fn longest_tail(&self, quote: &Folded, wanted: usize) -> Option<(&'a str, usize)> {
         let end = quote.starts[wanted];
         // No more of the quote than this message could hold, which keeps the total cost linear.
         let pattern = &quote.letters[end.saturating_sub(self.letters.len())..end];
@@ -68,7 +79,15 @@ impl<'a> Folded<'a> {
             let left = quote.starts.binary_search(&(end - (stop - self.starts[first]))).ok()?;
             (first < last).then_some((first..last, left))
         });
-        found.rev().min_by_key(|(_, left)| *left)
+        let left = found.clone().map(|(_, left)| left).min()?;
+        let rivals = found.rev().filter(|(_, other)| *other == left).take(RIVALS);
+        // In "José, not Jose" both match, and the quote shows which is meant.
+        let meant = &quote.text[quote.words[left].start..quote.words[wanted - 1].end];
+        let (words, _) = rivals.min_by_key(|(words, _)| {
+            let typed = &self.text[self.words[words.start].start..self.words[words.end - 1].end];
+            (typed != meant, typed.to_lowercase() != meant.to_lowercase())
+        })?;
+        Some((self.spell(words, quote, left..wanted), left))
     }
 
     /// The text of `words`, with the punctuation at its edges that the quote has there too.

@@ -1,6 +1,8 @@
 use proptest::prelude::*;
 
-use super::find;
+fn find(quote: &str, messages: &[&str]) -> Option<String> {
+    super::Typed::new(messages).find(quote)
+}
 
 #[test]
 fn the_customers_own_spelling_is_handed_over() {
@@ -22,6 +24,8 @@ fn the_customers_own_spelling_is_handed_over() {
         ("1990", &["１９９０"], "１９９０"),
         ("Ada Lovelace", &["ada LOVELACE", "Lovelace"], "ada LOVELACE"),
         ("ada", &["ADA", "Ada"], "Ada"),
+        ("José García", &["It is José García, not Jose Garcia"], "José García"),
+        ("ada lovelace", &["Ada Lovelace, ada.lovelace@example.com"], "Ada Lovelace"),
     ] {
         assert_eq!(find(quote, typed).as_deref(), Some(expected), "{quote:?} in {typed:?}");
     }

@@ -1,61 +1,15 @@
 //! A step's method, tool or hook, with its types erased.
 
+use std::sync::Arc;
+
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::checks::{Constraints, Verdict};
+use super::step::to_state;
 use super::{Arguments, BoxError, Context, Decision, Next, Signature, Step, Trigger, quoted};
-use crate::session::{Json, to_json};
-
-/// What a tool may return.
-#[diagnostic::on_unimplemented(
-    message = "a tool cannot return `{Self}`",
-    label = "wrong return type",
-    note = "return `Next<Self>` or `Result<Next<Self>, E>`, made with `stay(reason)`, `go(Step)` or `tell(data)`"
-)]
-pub trait ToolReturn<S> {
-    /// The tool's decision, or its failure.
-    fn into_next(self) -> Result<Next<S>, BoxError>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<S> ToolReturn<S> for Next<S> {
-    fn into_next(self) -> Result<Next<S>, BoxError> {
-        Ok(self)
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<S, E: Into<BoxError>> ToolReturn<S> for Result<Next<S>, E> {
-    fn into_next(self) -> Result<Next<S>, BoxError> {
-        self.map_err(Into::into)
-    }
-}
-
-/// What a hook may return.
-#[diagnostic::on_unimplemented(
-    message = "a hook cannot return `{Self}`",
-    label = "wrong return type",
-    note = "return nothing, or `Result<(), E>`"
-)]
-pub trait HookReturn<S> {
-    /// A decision that changes nothing, or the hook's failure.
-    fn into_next(self) -> Result<Next<S>, BoxError>;
-}
-
-#[diagnostic::do_not_recommend]
-impl<S> HookReturn<S> for () {
-    fn into_next(self) -> Result<Next<S>, BoxError> {
-        Ok(super::tell(""))
-    }
-}
-
-#[diagnostic::do_not_recommend]
-impl<S, E: Into<BoxError>> HookReturn<S> for Result<(), E> {
-    fn into_next(self) -> Result<Next<S>, BoxError> {
-        self.map_err(Into::into)?.into_next()
-    }
-}
+use crate::session::Json;
 
 /// A tool as the model sees it.
 #[derive(Clone, Debug, Serialize)]
@@ -69,44 +23,59 @@ pub struct ToolSpec {
     pub parameters: Value,
 }
 
-type Body = dyn Fn(Json, Arguments, Context) -> BoxFuture<'static, Result<(Json, Decision), BoxError>> + Send + Sync;
+/// What a method leaves behind.
+pub(crate) struct Output {
+    pub state: Json,
+    pub decision: Decision,
+    /// What the step's gates found, if the decision is to leave.
+    pub verdict: Verdict,
+}
+
+type Body = dyn Fn(Arguments, Arc<Context>) -> BoxFuture<'static, Result<Output, BoxError>> + Send + Sync;
 
 /// A tool or hook, ready to run on stored state.
 pub struct Method {
     pub(crate) signature: Signature,
     /// The schema of its arguments, with the marks that the model is not shown.
     pub(crate) schema: Value,
+    /// An `Err` keeps the flow from being built.
+    pub(crate) constraints: Result<Constraints, String>,
     body: Box<Body>,
 }
 
 impl Signature {
     /// Finishes the method with the code that it runs.
-    pub fn body<S, F>(self, body: impl Fn(S, Arguments, Context) -> F + Send + Sync + 'static) -> Method
+    pub fn body<S, F>(self, body: impl Fn(S, Arguments, Arc<Context>) -> F + Copy + Send + Sync + 'static) -> Method
     where
         S: Step,
         F: Future<Output = Result<(S, Next<S>), BoxError>> + Send + 'static,
     {
-        // The method works on a decoded copy, so a failure undoes its changes by dropping the copy.
-        let erased = move |state: Json, arguments, context| -> BoxFuture<'static, _> {
-            let running = serde_json::from_str(state.get()).map(|step| body(step, arguments, context));
-            Box::pin(async move {
-                let (step, next) = running?.await?;
-                Ok((to_json(&step)?, next.decision?))
-            })
+        let is_exit = self.trigger == Trigger::Exit;
+        let run = async move |arguments, context: Arc<Context>| {
+            // The method works on a decoded copy, so a failure undoes its changes by dropping the copy.
+            let step: S = serde_json::from_str(context.node().state(&context.states).get())?;
+            let gates = &context.node().gates;
+            let passed = is_exit.then(|| gates.values(&step));
+            let (mut step, next) = body(step, arguments, context.clone()).await?;
+            if passed.is_some_and(|passed| passed != gates.values(&step)) {
+                return Err("an exit hook runs after the gates, so it cannot change what they checked".into());
+            }
+            let decision = next.decision?;
+            // Gates see the state before it is encoded, and nothing that fails them ever is.
+            let verdict = if let Decision::Go(_) = decision { gates.run(&mut step) } else { Verdict::default() };
+            Ok(Output { state: to_state(&step)?, decision, verdict })
         };
-        Method { schema: self.schema(), signature: self, body: Box::new(erased) }
+        let schema = self.schema();
+        let body: Box<Body> =
+            Box::new(move |arguments, context| Box::pin(async move { run(arguments, context).await }));
+        Method { constraints: Constraints::new(&schema), schema, signature: self, body }
     }
 }
 
 impl Method {
-    /// Runs it, and gives the step's new state with the decision.
-    pub(crate) async fn run(
-        &self,
-        state: Json,
-        arguments: Arguments,
-        context: Context,
-    ) -> Result<(Json, Decision), BoxError> {
-        (self.body)(state, arguments, context).await
+    /// Runs it on the current step's state.
+    pub(crate) async fn run(&self, arguments: Arguments, context: Context) -> Result<Output, BoxError> {
+        (self.body)(arguments, Arc::new(context)).await
     }
 
     pub(crate) fn is_tool(&self) -> bool {

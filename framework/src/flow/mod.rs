@@ -1,7 +1,10 @@
 //! What a developer writes: steps, their tools and prompts, and the flows that they make. No I/O happens here.
 
 mod app;
+mod checks;
 mod context;
+mod faults;
+mod generate;
 mod graph;
 mod grounding;
 mod method;
@@ -9,22 +12,30 @@ mod next;
 mod node;
 mod prompt;
 pub(crate) mod quoted;
+mod returns;
 pub(crate) mod shape;
 mod signature;
 mod step;
 mod wording;
+mod words;
 
 pub use app::{App, Flow, Flows, Limits, UnknownFlow};
+pub use checks::{Anchor, Checked, Gate, Probe, Rule, Target};
+pub(crate) use checks::{Breach, BuiltAnchor, Verdict};
 pub use context::Context;
+pub(crate) use generate::Oracle;
 pub use graph::{BuildError, Graph};
-pub use method::{HookReturn, Method, ToolReturn, ToolSpec};
+pub(crate) use method::Output;
+pub use method::{Method, ToolSpec};
 pub(crate) use next::Decision;
 pub use next::{Next, go, state_of, stay, tell};
-pub use node::Node;
+pub use node::{Edge, Node};
 pub use prompt::Prompt;
-pub use quoted::Quoted;
+pub use quoted::{Parsed, Quoted};
+pub use returns::{ExitReturn, HookReturn, ToolReturn};
 pub use signature::{Argument, Arguments, Parameter, Reach, Service, Signature, Trigger};
 pub use step::{AnyStep, Definition, End, GoesTo, NoMethods, Step, StepId};
+pub(crate) use words::{Words, join};
 
 /// Any error of the application's own.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -6,8 +6,9 @@ use std::marker::PhantomData;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::step::to_state;
 use super::{GoesTo, Step, StepId};
-use crate::session::{Move, to_json};
+use crate::session::{Event, Move};
 
 /// The decision of a tool of the step `S`, made by [`stay`], [`go`] or [`tell`].
 #[must_use = "a decision only counts when the tool returns it"]
@@ -18,9 +19,22 @@ pub struct Next<S> {
 }
 
 pub(crate) enum Decision {
-    Stay { reason: String, say: Option<String> },
-    Tell { data: String, say: Option<String> },
+    Stay {
+        reason: String,
+        say: Option<String>,
+    },
+    Tell {
+        data: String,
+        say: Option<String>,
+    },
     Go(Move),
+    /// A hook let things take their course.
+    None,
+    /// A gate refused a `Go`. Unless `then` happens in its place, the step tries again.
+    Rejected {
+        reason: String,
+        then: Option<Event>,
+    },
 }
 
 /// Rejects the call and stays in this step. The model gets `reason` and asks the customer again.
@@ -53,7 +67,7 @@ impl<S> Next<S> {
             if step.to != T::NAME {
                 return Err(format!("`with_state` got the state of `{}`, but the move is to `{}`", T::NAME, step.to));
             }
-            step.state = Some(to_json(&state).map_err(|error| error.to_string())?);
+            step.state = Some(to_state(&state)?);
             Ok(())
         })
     }

@@ -4,6 +4,7 @@ use std::any::TypeId;
 
 use serde_json::Value;
 
+use super::checks::{Gates, Rules};
 use super::shape::Shape;
 use super::wording::{Scope, Template, Wording};
 use super::{AnyStep, Definition, Method, Step, ToolSpec, Trigger};
@@ -13,35 +14,78 @@ const CLOSING: &str = "The conversation is complete. Say so, and thank the custo
 
 /// A step as part of a [`Graph`](super::Graph).
 pub struct Node {
+    pub(crate) index: usize,
     step: AnyStep,
     definition: Definition,
     schema: Value,
     empty: Json,
     tools: Vec<ToolSpec>,
+    pub(super) gates: Gates,
     pub(super) prompt: Option<Template>,
     pub(super) ask: Option<Template>,
 }
 
+/// A way from one step to another.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Edge {
+    /// The target's name.
+    pub to: &'static str,
+    /// When the engine takes it. An edge without this is taken by `go`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
+}
+
+/// The edges to the fallback steps of some gates.
+pub(super) fn fallback_edges(gates: &Gates) -> impl Iterator<Item = Edge> {
+    gates.fallbacks().map(|(target, to)| Edge { to, when: Some(format!("{target} fails")) })
+}
+
+/// What all steps of a flow are built with.
+pub(super) struct Shared<'a> {
+    pub wording: &'a mut Wording,
+    pub scope: &'a Scope<'a>,
+    pub rules: &'a Rules,
+}
+
 impl Node {
     pub(super) fn new(
+        index: usize,
         step: AnyStep,
-        definition: Definition,
+        mut definition: Definition,
         schema: Value,
-        wording: &mut Wording,
-        shared: &Scope,
+        shared: &mut Shared,
     ) -> Result<Self, String> {
         let own = Shape::new(&schema);
-        let mut scope = shared.clone();
+        let mut scope = shared.scope.clone();
         scope.extend(own.field_names().filter_map(|name| Some((name, own.field(name)?))));
         let closing = definition.terminal.then(|| CLOSING.into());
         let mut add = |prompt: Option<_>, part| {
-            prompt.map(|prompt| wording.add(&prompt, &format!("the {part} of {}", step.name), &scope)).transpose()
+            let label = format!("the {part} of {}", step.name);
+            prompt.map(|prompt| shared.wording.add(&prompt, &label, &scope)).transpose()
         };
         let (prompt, ask) = (add(definition.prompt.or(closing), "prompt")?, add(definition.ask, "ask line")?);
         let empty = (step.empty)().map_err(|error| format!("`{}` cannot be stored: {error}", step.name))?;
         (step.check)(&empty).map_err(|fault| format!("`{}` cannot read its own default state: {fault}", step.name))?;
+        for method in &definition.methods {
+            let faulty = |fault| format!("`{}::{}`: {fault}", step.name, method.signature.name);
+            method.constraints.as_ref().map_err(faulty)?;
+        }
         let tools = definition.methods.iter().filter(|method| method.is_tool()).map(Method::spec).collect();
-        Ok(Self { step, definition, schema, empty, tools, prompt, ask })
+        let (gates, probes) = (std::mem::take(&mut definition.gates), std::mem::take(&mut definition.probes));
+        let gates = Gates::build(step.name, gates, probes, shared.rules)?;
+        let node = Self { index, step, definition, schema, empty, tools, gates, prompt, ask };
+        node.check_hooks().map_err(|fault| format!("`{}` {fault}", step.name))?;
+        Ok(node)
+    }
+
+    fn check_hooks(&self) -> Result<(), &'static str> {
+        let entries = self.definition.methods.iter().filter(|method| method.signature.trigger == Trigger::Enter);
+        match entries.count() {
+            0 if !self.can_speak() => Err("has nothing to say or do: give it `ask`, `prompt` or an `#[enter]` hook"),
+            2.. => Err("cannot have an `#[enter]` hook, because `#[generate]` is one"),
+            _ => Ok(()),
+        }
     }
 
     /// The name under which sessions store the step.
@@ -54,9 +98,10 @@ impl Node {
         self.definition.terminal
     }
 
-    /// The steps that it may go to.
-    pub fn next(&self) -> impl Iterator<Item = &'static str> {
-        self.definition.next.iter().map(|step| step.name)
+    /// Every way out of it.
+    pub fn edges(&self) -> impl Iterator<Item = Edge> {
+        let declared = self.definition.next.iter().map(|step| Edge { to: step.name, when: None });
+        declared.chain(fallback_edges(&self.gates))
     }
 
     /// The tools that it offers.
@@ -71,6 +116,11 @@ impl Node {
 
     pub(super) fn is<S: Step>(&self) -> bool {
         self.step.id == TypeId::of::<S>()
+    }
+
+    /// A step that cannot is a code step, whose entry hook must move on or say something itself.
+    pub(crate) fn can_speak(&self) -> bool {
+        self.prompt.is_some() || self.ask.is_some()
     }
 
     /// Its state in a session.

@@ -3,20 +3,32 @@
 /// A minijinja template: a file embedded by [`prompt!`](crate::prompt), or a string.
 #[derive(Clone, Copy, Debug)]
 pub struct Prompt {
-    pub(super) path: Option<&'static str>,
+    /// The root folder, and the file's name in it.
+    pub(super) file: Option<(&'static str, &'static str)>,
     source: &'static str,
     pub(super) includes: &'static [(usize, Prompt)],
 }
 
 impl Prompt {
     /// A file, with the files that it includes. Each comes with the byte offset at which its tag ends.
-    pub const fn file(path: &'static str, source: &'static str, includes: &'static [(usize, Prompt)]) -> Self {
-        Self { path: Some(path), source, includes }
+    pub const fn file(
+        root: &'static str,
+        name: &'static str,
+        source: &'static str,
+        includes: &'static [(usize, Prompt)],
+    ) -> Self {
+        Self { file: Some((root, name)), source, includes }
     }
 
     /// The source, the same whichever editor saved it.
     pub(super) fn source(&self) -> String {
         clean(self.source)
+    }
+
+    /// The name of the file, this one or an included one, that has `text` in it.
+    pub(super) fn file_with(&self, text: &str) -> Option<&'static str> {
+        let own = self.file.filter(|_| self.source.contains(text)).map(|(_, name)| name);
+        own.or_else(|| self.includes.iter().find_map(|(_, included)| included.file_with(text)))
     }
 
     /// The source with each included file written out after its tag, so that its variables are seen in their scope.
@@ -35,6 +47,6 @@ fn clean(source: &str) -> String {
 
 impl From<&'static str> for Prompt {
     fn from(source: &'static str) -> Self {
-        Self { path: None, source, includes: &[] }
+        Self { file: None, source, includes: &[] }
     }
 }

@@ -1,18 +1,21 @@
-//! A parameter that holds only what the customer typed.
+//! Parameters that hold only what the customer typed.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
+use std::str::FromStr;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
-use super::grounding;
+use super::grounding::Typed;
 use super::shape::Shape;
 
 /// Marks quoted text in a schema, so that it is found inside lists, options and structs too.
 const MARK: &str = "x-quoted";
+/// Each quote may cost a pass over the whole window.
+const MOST_QUOTES: usize = 100;
 
 /// Text that the customer typed, in the customer's own spelling.
 ///
@@ -55,19 +58,68 @@ impl JsonSchema for Quoted {
     }
 }
 
-/// Replaces each quoted text in `value` with the customer's spelling of it, and counts them.
-/// The error is the first text that is not in `typed`.
-pub(crate) fn respell(shape: &Shape, value: &mut Value, typed: &[&str]) -> Result<usize, String> {
-    let inside = |shape: Option<Shape>, value| shape.map_or(Ok(0), |shape| respell(&shape, value, typed));
-    match value {
-        Value::String(text) if shape.keyword(MARK).is_some() => {
-            *text = grounding::find(text, typed).ok_or_else(|| text.clone())?;
-            Ok(1)
-        }
-        Value::Array(items) => items.iter_mut().enumerate().map(|(at, item)| inside(shape.item(at), item)).sum(),
-        Value::Object(fields) => fields.iter_mut().map(|(name, field)| inside(shape.field(name), field)).sum(),
-        _ => Ok(0),
+/// A value parsed from text that the customer typed.
+///
+/// The model sees one plain string, which is grounded as a [`Quoted`] is. If `FromStr` refuses it, the tool does not
+/// run, and the error is the reason of a `stay`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parsed<T>(pub T);
+
+impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Quoted::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
     }
+}
+
+impl<T> JsonSchema for Parsed<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        Quoted::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Quoted::json_schema(generator)
+    }
+}
+
+/// Replaces each quoted text in `arguments` with the customer's spelling of it, and counts them.
+/// The error is the model's mistake.
+pub(crate) fn respell(schema: &Value, arguments: &mut Value, typed: &[&str]) -> Result<usize, String> {
+    let mut quotes = Vec::new();
+    collect(&Shape::new(schema), arguments, &mut quotes)?;
+    if quotes.len() > MOST_QUOTES {
+        return Err(format!("a call can quote at most {MOST_QUOTES} texts"));
+    }
+    let typed = Typed::new(typed);
+    for quote in &mut quotes {
+        let invented =
+            || format!("the customer never typed {quote:?}. Pass their exact words, or ask them for the value");
+        **quote = typed.find(quote).ok_or_else(invented)?;
+    }
+    Ok(quotes.len())
+}
+
+fn collect<'v>(shape: &Shape, value: &'v mut Value, quotes: &mut Vec<&'v mut String>) -> Result<(), String> {
+    match value {
+        Value::String(text) if shape.keyword(MARK).is_some() => quotes.push(text),
+        // A list that the schema does not expect is refused by the schema.
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                shape.item(index).map_or(Ok(()), |shape| collect(&shape, item, quotes))?;
+            }
+        }
+        // An unknown field could be serde's alias for a quoted one.
+        Value::Object(fields) if shape.names_type("object") => {
+            for (name, field) in fields {
+                collect(&shape.field(name).ok_or_else(|| format!("there is no field `{name}`"))?, field, quotes)?;
+            }
+        }
+        _ => {}
+    }
+    Ok(())
 }
 
 /// The schema as providers accept it.

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// Schemas are inlined, because many providers refuse `$ref`. Only a recursive type keeps one.
 pub(super) fn settings() -> SchemaSettings {
@@ -10,8 +10,38 @@ pub(super) fn settings() -> SchemaSettings {
 }
 
 /// The schema of `T` as it is written.
-pub(super) fn stored<T: JsonSchema>() -> Value {
+pub fn stored<T: JsonSchema>() -> Value {
     settings().for_serialize().into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// The schema of what `T` can be read from.
+pub fn read<T: JsonSchema>() -> Value {
+    settings().into_generator().into_root_schema_for::<T>().to_value()
+}
+
+/// The schema of `{"value": ...}`, for providers that only give structured answers as objects.
+pub(super) fn wrapped(mut inner: Value) -> Value {
+    let mut take = |key| inner.as_object_mut()?.shift_remove(key);
+    let (definitions, _, _) = (take("$defs"), take("$schema"), take("title"));
+    repoint_root(&mut inner);
+    let mut outer = json!({ "type": "object", "properties": { "value": inner }, "required": ["value"], "additionalProperties": false });
+    if let Some(mut definitions) = definitions {
+        repoint_root(&mut definitions);
+        outer["$defs"] = definitions;
+    }
+    outer
+}
+
+/// A recursive type refers to itself as the root, which it no longer is.
+fn repoint_root(schema: &mut Value) {
+    if schema.get("$ref").is_some_and(|target| target == "#") {
+        schema["$ref"] = "#/properties/value".into();
+    }
+    match schema {
+        Value::Array(items) => items.iter_mut().for_each(repoint_root),
+        Value::Object(fields) => fields.values_mut().for_each(repoint_root),
+        _ => {}
+    }
 }
 
 static ANYTHING: Value = Value::Bool(true);
@@ -85,6 +115,27 @@ impl<'a> Shape<'a> {
             Value::Array(types) => types.iter().any(|one| one == name),
             one => one == name,
         })
+    }
+
+    /// The plainest value that fits: the first choice, the lowest number, no text, no items.
+    pub fn plainest(&self) -> Value {
+        if let Some(choice) = self.keyword("const").or_else(|| self.keyword("enum")?.get(0)) {
+            return choice.clone();
+        }
+        let kind = ["null", "boolean", "integer", "number", "string", "array", "object"]
+            .into_iter()
+            .find(|it| self.names_type(it));
+        match kind.unwrap_or("null") {
+            "boolean" => false.into(),
+            "integer" | "number" => self.keyword("minimum").cloned().unwrap_or(0.into()),
+            "string" => "".into(),
+            "array" => json!([]),
+            "object" => {
+                let required = self.keyword("required").and_then(Value::as_array).into_iter().flatten();
+                required.filter_map(|name| Some((name.as_str()?, self.field(name.as_str()?)?.plainest()))).collect()
+            }
+            _ => Value::Null,
+        }
     }
 
     pub fn keyword(&self, key: &str) -> Option<&'a Value> {

@@ -6,8 +6,12 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Context, shape};
+use super::{Context, Step, shape};
 use crate::names::suggest;
+use crate::session::Json;
+
+/// A refusal lists this many of the values that would do.
+const CHOICES_SHOWN: usize = 50;
 
 /// When a method runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,14 +71,18 @@ pub struct Signature {
     pub(crate) trigger: Trigger,
     pub(crate) reach: Reach,
     pub(crate) services: Vec<(TypeId, &'static str)>,
+    pub(crate) latest_only: bool,
     parameters: Vec<Declared>,
 }
+
+type Choices = dyn Fn(&Json) -> serde_json::Result<Vec<Value>> + Send + Sync;
 
 struct Declared {
     description: &'static str,
     schema: fn(&mut SchemaGenerator) -> Value,
     /// Reads the argument and throws it away.
     trial: Parameter<()>,
+    choices: Option<Box<Choices>>,
 }
 
 /// Reads one argument of a call.
@@ -92,12 +100,9 @@ impl<T> Clone for Parameter<T> {
 impl<T> Copy for Parameter<T> {}
 
 impl<T> Parameter<T> {
-    /// The argument, or what is wrong with it in words for the model.
+    /// The argument, or the reason that its type gives for refusing it.
     pub fn read(&self, arguments: &Arguments) -> Result<T, String> {
-        match arguments.get(self.name) {
-            Some(value) => (self.read)(value).map_err(|error| format!("`{}`: {error}", self.name)),
-            None => (self.read)(&Value::Null).map_err(|_| format!("`{}` is missing", self.name)),
-        }
+        (self.read)(arguments.get(self.name).unwrap_or(&Value::Null)).map_err(|error| error.to_string())
     }
 }
 
@@ -122,14 +127,33 @@ impl<T: 'static> Service<T> {
 impl Signature {
     /// A method with no parameters yet.
     pub fn new(name: &'static str, description: &'static str, trigger: Trigger, reach: Reach) -> Self {
-        Self { name, description, trigger, reach, services: Vec::new(), parameters: Vec::new() }
+        Self { name, description, trigger, reach, services: Vec::new(), latest_only: false, parameters: Vec::new() }
     }
 
     /// Adds a parameter that the model fills in.
     pub fn parameter<T: Argument>(&mut self, name: &'static str, description: &'static str) -> Parameter<T> {
         let trial = Parameter { name, read: |value| T::read(value).map(drop) };
-        self.parameters.push(Declared { description, schema: T::schema, trial });
+        self.parameters.push(Declared { description, schema: T::schema, trial, choices: None });
         Parameter { name, read: T::read }
+    }
+
+    /// Narrows the schema of the last parameter to that of `B`.
+    pub fn bounded_as<B: JsonSchema>(&mut self) {
+        if let Some(last) = self.parameters.last_mut() {
+            last.schema = |generator| B::json_schema(generator).to_value();
+        }
+    }
+
+    /// Limits the last parameter to values that the step holds.
+    pub fn among<S: Step>(&mut self, choices: fn(&S) -> serde_json::Result<Vec<Value>>) {
+        if let Some(last) = self.parameters.last_mut() {
+            last.choices = Some(Box::new(move |state| choices(&serde_json::from_str(state.get())?)));
+        }
+    }
+
+    /// Takes quotes from the customer's latest message only.
+    pub fn latest_only(&mut self) {
+        self.latest_only = true;
     }
 
     /// Adds a service that the application must provide.
@@ -142,7 +166,7 @@ impl Signature {
     pub(super) fn schema(&self) -> Value {
         let mut generator = shape::settings().into_generator();
         let (mut properties, mut required) = (Map::new(), Vec::new());
-        for Declared { description, schema, trial } in &self.parameters {
+        for Declared { description, schema, trial, .. } in &self.parameters {
             let mut schema = Some(schema(&mut generator)).filter(Value::is_object).unwrap_or_else(|| json!({}));
             if !description.is_empty() {
                 schema["description"] = json!(description);
@@ -160,12 +184,29 @@ impl Signature {
         schema
     }
 
-    /// Checks a call before anything runs, so that a bad argument never starts an effect.
-    pub(crate) fn check(&self, arguments: &Arguments) -> Result<(), String> {
+    pub(crate) fn check_names(&self, arguments: &Arguments) -> Result<(), String> {
         let names = || self.parameters.iter().map(|parameter| parameter.trial.name);
-        if let Some(unknown) = arguments.keys().find(|key| !names().any(|name| name == *key)) {
-            return Err(format!("there is no parameter `{unknown}`{}", suggest(unknown, names())));
+        let unknown = arguments.keys().find(|key| !names().any(|name| name == *key));
+        unknown.map_or(Ok(()), |unknown| Err(format!("there is no parameter `{unknown}`{}", suggest(unknown, names()))))
+    }
+
+    /// An argument that is left out needs no choice, and each item of a list needs one.
+    pub(crate) fn check_choices(&self, arguments: &Arguments, state: &Json) -> Result<(), String> {
+        for Declared { trial: Parameter { name, .. }, choices, .. } in &self.parameters {
+            let (Some(choices), Some(given)) = (choices, arguments.get(*name).filter(|it| !it.is_null())) else {
+                continue;
+            };
+            let choices = choices(state).map_err(|error| error.to_string())?;
+            let is_choice = |value| choices.contains(value);
+            if !is_choice(given) && !given.as_array().is_some_and(|items| items.iter().all(is_choice)) {
+                return Err(format!("`{name}` must be among {}", json!(choices[..choices.len().min(CHOICES_SHOWN)])));
+            }
         }
+        Ok(())
+    }
+
+    /// Reads every argument before anything runs, so that a bad one never starts an effect.
+    pub(crate) fn read_all(&self, arguments: &Arguments) -> Result<(), String> {
         self.parameters.iter().try_for_each(|parameter| parameter.trial.read(arguments))
     }
 }

@@ -8,7 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Method, Prompt, shape};
+use super::checks::holds_non_finite;
+use super::{Gate, Method, Probe, Prompt, Target, shape};
 use crate::session::{Json, to_json};
 
 /// One stage of a conversation. [`#[step]`](macro@crate::step) implements it.
@@ -64,6 +65,10 @@ pub struct Definition {
     pub next: Vec<AnyStep>,
     /// Its tools and hooks.
     pub methods: Vec<Method>,
+    /// The gates on its output, in the order in which they run.
+    pub gates: Vec<(Target, Gate)>,
+    /// The fields that it records.
+    pub probes: Vec<Probe>,
 }
 
 /// A step with its type erased, so that edges of different types fit in one list.
@@ -91,6 +96,15 @@ impl AnyStep {
             check: check_whole::<S>,
         }
     }
+}
+
+/// A step as it is stored.
+pub(super) fn to_state(step: &impl Step) -> Result<Json, String> {
+    let state = to_json(step).map_err(|error| error.to_string())?;
+    if state.get().contains("null") && holds_non_finite(step) {
+        return Err("its state could not be read back, as it holds a NaN or an infinity".into());
+    }
+    Ok(state)
 }
 
 /// Checks that `S` can hold all of `state`. A field that it ignored would be lost at the next write.

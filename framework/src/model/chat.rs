@@ -125,6 +125,8 @@ struct Body<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Function<'a, &'a ToolSpec>>,
     messages: Vec<Sent<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<Value>,
 }
 
 #[derive(Serialize)]
@@ -176,7 +178,8 @@ impl<'a> Body<'a> {
             Message::Result { call, text, .. } => Sent::Tool { tool_call_id: call, content: text },
         });
         let messages = [Sent::System { content: request.system }].into_iter().chain(history).collect();
-        Self { model, tools: tools.collect(), messages }
+        let format = |schema| serde_json::json!({ "type": "json_schema", "json_schema": { "name": "answer", "schema": schema } });
+        Self { model, tools: tools.collect(), messages, response_format: request.output.map(format) }
     }
 }
 

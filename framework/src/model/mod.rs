@@ -43,6 +43,8 @@ pub struct Request<'a> {
     pub tools: &'a [ToolSpec],
     /// The current step's `ask` line, for models that cannot word their own.
     pub ask: &'a str,
+    /// In a structured call, the schema of the JSON object that the answer's text must be.
+    pub output: Option<&'a serde_json::Value>,
 }
 
 /// What a model answered.
@@ -62,6 +64,11 @@ impl Completion {
     /// An answer in words.
     pub fn say(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
+    }
+
+    /// An answer to a structured call.
+    pub fn value(value: impl Into<serde_json::Value>) -> Self {
+        Self::say(serde_json::json!({ "value": value.into() }).to_string())
     }
 
     /// An answer that calls one tool.

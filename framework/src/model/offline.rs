@@ -8,20 +8,28 @@ use crate::flow::shape::Shape;
 use crate::session::Outcome;
 
 /// Not an LLM. It asks each step's `ask` line, passes the answer to the step's first tool with one text argument,
-/// and repeats the reason of a `stay`.
+/// and repeats the reason of a `stay`. A structured call gets the plainest value of its type.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Offline;
 
 #[async_trait]
 impl Model for Offline {
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
+        if let Some(schema) = request.output {
+            return Ok(Completion::say(Shape::new(schema).plainest().to_string()));
+        }
         let ask = if request.ask.is_empty() { "What would you like to do?" } else { request.ask };
         let tool = request.tools.iter().find_map(|tool| Some((tool.name, only_text_parameter(tool)?)));
+        if tool.is_none() && !request.tools.is_empty() && matches!(request.messages.last(), Some(Message::User(_))) {
+            tracing::warn!("`offline` can only call a tool with one text argument, and this step has none");
+        }
         Ok(match (request.messages.last(), tool) {
             (Some(Message::User(text)), Some((tool, parameter))) if !is_question(text) => {
                 Completion::call(tool, json!({ parameter: text }))
             }
-            (Some(Message::Result { outcome: Outcome::Stayed, text, .. }), _) => Completion::say(*text),
+            (Some(Message::Result { outcome: Outcome::Stayed | Outcome::Rejected, text, .. }), _) => {
+                Completion::say(*text)
+            }
             (Some(Message::Result { outcome: Outcome::Told, text, .. }), _) => {
                 Completion::say(format!("{text}\n{ask}"))
             }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::value::{Misfit, flag, to_json};
 use super::yaml::{Fault, Kind, Node};
 use crate::flow::shape::Shape;
-use crate::session::{Event, Outcome};
+use crate::session::AuditRow;
 use crate::{Answer, Graph, Snapshot};
 
 pub(super) struct Expectation {
@@ -18,6 +18,8 @@ pub(super) enum Check {
     Status(String),
     Stayed(String),
     CutShort(bool),
+    /// Rows that must be there in this order: each name, with a part of its detail.
+    Audit(Vec<(String, String)>),
     Reply {
         text: String,
         present: bool,
@@ -33,7 +35,7 @@ pub(super) enum Check {
 pub(super) struct Observed<'a> {
     pub answer: &'a Answer,
     pub stored: &'a Snapshot,
-    pub events: &'a [&'a Event],
+    pub audit: &'a [AuditRow],
 }
 
 pub(super) struct Mismatch {
@@ -43,8 +45,8 @@ pub(super) struct Mismatch {
 }
 
 pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Fault> {
-    let [step, status, stayed, cut_short, reply, state] =
-        node.fields(["step", "status", "stayed", "cut_short", "reply", "state"])?;
+    let [step, status, stayed, cut_short, reply, state, audit] =
+        node.fields(["step", "status", "stayed", "cut_short", "reply", "state", "audit"])?;
     let steps = graph.steps().iter().map(|step| step.name());
     let mut all = Vec::new();
     let mut add = |node: &Node, check| all.push(Expectation { line: node.line, check });
@@ -67,6 +69,9 @@ pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Faul
             }
         }
     }
+    if let Some(rows) = audit.filter(|rows| !rows.items().is_empty()) {
+        add(rows, Check::Audit(rows.items().iter().map(audit_row).collect::<Result<_, _>>()?));
+    }
     for (step, fields) in state.map_or(Ok(&[][..]), Node::entries)? {
         let node = graph.step(step.text()?).ok_or_else(|| step.unknown("step", steps.clone()))?;
         let expected = to_json(fields, &Shape::new(node.schema()), Misfit::Refuse)?;
@@ -75,6 +80,14 @@ pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Faul
         }
     }
     Ok(all)
+}
+
+/// A row's name, or `{NAME: part of its detail}`.
+fn audit_row(row: &Node) -> Result<(String, String), Fault> {
+    match row.entries() {
+        Ok([(name, detail)]) => Ok((phrase(name)?, phrase(detail)?)),
+        _ => Ok((phrase(row)?, String::new())),
+    }
 }
 
 /// Text to look for. Empty text is in everything, so it could not fail.
@@ -98,21 +111,29 @@ fn leaves(node: &Node, value: Value, path: Vec<String>, add: &mut impl FnMut(&No
 }
 
 impl Check {
-    pub fn mismatch(&self, Observed { answer, stored, events }: &Observed) -> Option<Mismatch> {
+    pub fn mismatch(&self, Observed { answer, stored, audit }: &Observed) -> Option<Mismatch> {
         let (holds, subject, expected, actual) = match self {
             Self::Step(step) => (stored.step == *step, "step".into(), step.clone(), stored.step.clone()),
             Self::Status(status) => {
                 (stored.status.to_string() == *status, "status".into(), status.clone(), stored.status.to_string())
             }
             Self::Stayed(part) => {
-                let reasons = events.iter().filter_map(|event| match event {
-                    Event::Result { outcome: Outcome::Stayed, text, .. } => Some(text.as_str()),
-                    _ => None,
-                });
-                let reasons: Vec<&str> = reasons.collect();
+                let stays = audit.iter().filter(|row| row.name.starts_with("stay:"));
+                let reasons: Vec<&str> = stays.map(|row| row.detail.as_str()).collect();
                 let actual = if reasons.is_empty() { "no tool stayed".into() } else { reasons.join(" | ") };
                 let holds = reasons.iter().any(|reason| contains(reason, part));
                 (holds, "stayed".into(), format!("a reason with {part:?}"), actual)
+            }
+            Self::Audit(expected) => {
+                let mut rows = audit.iter();
+                let missing = expected
+                    .iter()
+                    .find(|(name, part)| !rows.any(|row| row.name == *name && contains(&row.detail, part)));
+                let shown = |name: &str, detail: &str| format!("{name} {detail}").trim_end().to_owned();
+                let actual =
+                    audit.iter().map(|row| shown(&row.name, &row.detail)).collect::<Vec<_>>().join("\n            ");
+                let expected = missing.map(|(name, part)| format!("in its place, the row {}", shown(name, part)));
+                (missing.is_none(), "audit".into(), expected.unwrap_or_default(), actual)
             }
             Self::CutShort(cut) => {
                 let actual = answer.cut_short.map_or("false".into(), |why| format!("true ({why})"));

@@ -91,7 +91,12 @@ impl Turn {
 
 /// `call` is a tool's name, a map of tools to their arguments, or a list of either.
 fn parse_reply(node: &Node, graph: &Graph) -> Result<Completion, Fault> {
-    let [say, calls] = node.fields(["say", "call"])?;
+    let [say, calls, value] = node.fields(["say", "call", "value"])?;
+    match value {
+        Some(value) if say.or(calls).is_some() => return Err(value.fault("`value` is a whole reply of its own")),
+        Some(value) => return Ok(Completion::value(to_json(value, &Shape::anything(), Misfit::Keep)?)),
+        None => {}
+    }
     let mut reply = Completion::say(say.map_or(Ok(""), Node::text)?);
     for call in calls.map_or(&[][..], Node::items) {
         if let Kind::Scalar { text: tool, .. } = &call.kind {

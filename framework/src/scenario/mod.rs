@@ -35,23 +35,28 @@ impl BadScenario {
 
 /// The file `path`, or the YAML and JSON files below the folder `path`, in order. To find none is an error.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, BadScenario> {
-    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-    // Editors and macOS leave hidden files with the same extension.
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
-    let mut files = Vec::new();
-    for entry in entries.filter_entry(visible) {
-        let entry = entry.map_err(|error| BadScenario::new(path, error))?;
-        let extension = entry.path().extension().unwrap_or_default();
-        let is_scenario = ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-        if entry.file_type().is_file() && (is_scenario || entry.depth() == 0) {
-            files.push(entry.into_path());
-        }
+    let is_scenario = |file: &PathBuf| {
+        let extension = file.extension().unwrap_or_default();
+        file == path || ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    if !path.exists() {
+        return Err(BadScenario::new(path, "there is no such file or folder"));
     }
+    let mut files = files_below(path).map_err(|error| BadScenario::new(path, error))?;
+    files.retain(is_scenario);
     if files.is_empty() {
         return Err(BadScenario::new(path, "there is no scenario file (.yaml, .yml or .json) here"));
     }
     Ok(files)
+}
+
+/// Every file at or below `path`, in order, except the hidden ones that editors and macOS leave.
+pub(crate) fn files_below(path: &Path) -> walkdir::Result<Vec<PathBuf>> {
+    let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    let visible =
+        entries.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'));
+    let files = visible.filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()));
+    files.map(|entry| entry.map(walkdir::DirEntry::into_path)).collect()
 }
 
 /// The `main` of a test target with `harness = false`. Each file below `folder` becomes a test, named by its path.

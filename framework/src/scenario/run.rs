@@ -8,7 +8,7 @@ use super::Scenario;
 use super::expect::{Check, Mismatch, Observed};
 use super::file::Turn;
 use crate::model::{Offline, Scripted};
-use crate::session::{Event, Record};
+use crate::session::{Record, audit};
 use crate::transcript::{self, printable};
 use crate::{Answer, Engine, Error};
 
@@ -86,8 +86,7 @@ impl Run<'_> {
         let stored = self.engine.session(&answer.session).await?;
         let before = self.log.len();
         self.log.extend(self.engine.store().log(&answer.session, before as u64, usize::MAX).await?);
-        let events: Vec<&Event> = self.log[before..].iter().flat_map(|record| &record.events).collect();
-        let observed = Observed { answer: &answer, stored: &stored, events: &events };
+        let observed = Observed { answer: &answer, stored: &stored, audit: &audit(&self.log[before..]) };
 
         let mut checks: Vec<(usize, &Check)> = turn.expectations.iter().map(|it| (it.line, &it.check)).collect();
         // An apology would otherwise pass for a reply.

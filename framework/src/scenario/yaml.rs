@@ -161,7 +161,8 @@ impl Node {
     /// The values of `keys`, in that order. Any other key is a fault.
     pub fn fields<const N: usize>(&self, keys: [&str; N]) -> Result<[Option<&Node>; N], Fault> {
         let mut values = [None; N];
-        for (key, value) in self.entries()? {
+        let needed = |_| self.fault(format!("keys with values are needed here, from `{}`", keys.join("`, `")));
+        for (key, value) in self.entries().map_err(needed)? {
             let name = key.text()?;
             let index = keys.iter().position(|known| *known == name).ok_or_else(|| key.unknown("key", keys))?;
             values[index] = Some(value);

@@ -72,6 +72,19 @@ pub enum Event {
         /// Its method, in the current step.
         method: String,
     },
+    /// The model answered a structured call.
+    Generated {
+        /// Its answer.
+        text: String,
+        /// What the answer cost.
+        usage: Usage,
+    },
+    /// A gate, probe or anchor ran.
+    Check(Check),
+    /// A gate failed, and its policy is to end the session.
+    Halted,
+    /// A hook added an instruction for the step's next reply.
+    Instructed(String),
     /// A step's state changed.
     State {
         /// The step.
@@ -89,6 +102,42 @@ pub enum Event {
     Reply(Reply),
 }
 
+impl Event {
+    /// What it cost in tokens.
+    pub fn usage(&self) -> Usage {
+        match self {
+            Self::Model { usage, .. } | Self::Generated { usage, .. } => *usage,
+            _ => Usage::default(),
+        }
+    }
+}
+
+/// What a gate, probe or anchor found.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    /// Which of them it was.
+    pub kind: CheckKind,
+    /// What it looked at, such as `RiskStep.score`, or the anchor's name.
+    pub target: String,
+    /// Whether all was well.
+    pub passed: bool,
+    /// The broken predicate's description, a warning, or a probe's value.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub detail: String,
+}
+
+/// The kinds of [`Check`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckKind {
+    /// A gate.
+    Validate,
+    /// A probe.
+    Probe,
+    /// An anchor.
+    Anchor,
+}
+
 /// A model's request to run a tool.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Call {
@@ -104,12 +153,14 @@ pub struct Call {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
-    /// The tool returned `stay`.
+    /// The tool returned `stay`, or a parameter's type refused the value.
     Stayed,
     /// The tool returned `go`.
     Went,
     /// The tool returned `tell`.
     Told,
+    /// The tool returned `go`, and a gate refused the step's output.
+    Rejected,
     /// The call was the model's mistake, and did not run.
     Refused,
     /// The call did not run, or was undone, because of what happened around it.
@@ -167,6 +218,9 @@ pub struct Reply {
     /// Why the turn was cut short, if it was.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cut_short: Option<CutShort>,
+    /// Whether these words only stand in for the step's own, so that the customer has not seen its question in them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stand_in: bool,
 }
 
 /// Why a turn ended with the apology.

@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{CutShort, Effect, Event, Move};
+use super::{Check, CheckKind, Effect, Event, Move};
 
 /// Whether a session takes more messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub enum Status {
     Running,
     /// It reached a terminal step.
     Completed,
+    /// A gate failed, and its policy ended the session.
+    Failed,
 }
 
 impl fmt::Display for Status {
@@ -33,6 +35,8 @@ pub enum Moving {
     Leaving(Move),
     /// The entry hook has yet to return.
     Entering(Move),
+    /// A gate has ended the session, and the customer has yet to be told.
+    Halting,
 }
 
 /// The small record that is rewritten at each commit.
@@ -65,6 +69,15 @@ pub struct Head {
     /// The move's `with_prompt`, until the step has replied.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instruction: Option<String>,
+    /// Whether a turn has committed something, and not yet its reply.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_turn: bool,
+    /// How often each gate has failed in this visit.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub failures: BTreeMap<String, u32>,
+    /// The reason of the latest of those failures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejection: Option<String>,
     /// The move under way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moving: Option<Moving>,
@@ -92,6 +105,9 @@ impl Head {
             visit: 0,
             asked: false,
             instruction: None,
+            in_turn: false,
+            failures: BTreeMap::new(),
+            rejection: None,
             moving: None,
             settled: BTreeMap::new(),
             unsettled: Vec::new(),
@@ -101,7 +117,21 @@ impl Head {
     pub(super) fn apply(&mut self, event: &Event) {
         match event {
             Event::Started { step, .. } => self.enter(Move::to(step)),
-            Event::Effect(effect) if self.unsettled(&effect.method).is_none() => self.unsettled.push(effect.clone()),
+            Event::Effect(effect) => {
+                self.in_turn = true;
+                if self.unsettled(&effect.method).is_none() {
+                    self.unsettled.push(effect.clone());
+                }
+            }
+            Event::Check(Check { kind: CheckKind::Validate, passed: false, target, detail }) => {
+                *self.failures.entry(target.clone()).or_default() += 1;
+                self.rejection = Some(detail.clone());
+            }
+            Event::Halted => self.moving = Some(Moving::Halting),
+            Event::Instructed(text) => {
+                self.instruction =
+                    Some(self.instruction.take().map_or(text.clone(), |first| format!("{first}\n{text}")));
+            }
             Event::Settled { method } => {
                 self.unsettled.retain(|effect| effect.step != self.step || effect.method != *method);
                 *self.settled.entry(method.clone()).or_default() += 1;
@@ -114,9 +144,9 @@ impl Head {
             }
             Event::Entered => self.moving = None,
             Event::Reply(reply) => {
-                (self.turn, self.status) = (reply.turn, reply.status);
-                self.asked |= self.moving.is_none() && reply.cut_short != Some(CutShort::Crash);
-                if reply.cut_short.is_none() {
+                (self.turn, self.status, self.in_turn) = (reply.turn, reply.status, false);
+                self.asked |= !reply.stand_in;
+                if reply.cut_short.is_none() && !reply.stand_in {
                     self.instruction = None;
                 }
             }
@@ -130,6 +160,8 @@ impl Head {
         self.visit += 1;
         self.asked = false;
         self.settled.clear();
+        self.failures.clear();
+        self.rejection = None;
         self.moving = Some(Moving::Entering(step));
     }
 

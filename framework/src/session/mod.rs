@@ -1,5 +1,6 @@
 //! What is stored: a session is a small head and an append-only log of events.
 
+mod audit;
 mod event;
 mod head;
 mod window;
@@ -10,7 +11,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-pub use event::{Call, CutShort, Effect, Event, Move, Outcome, Record, Reply, Usage};
+pub use audit::{AuditRow, audit};
+pub use event::{Call, Check, CheckKind, CutShort, Effect, Event, Move, Outcome, Record, Reply, Usage};
 pub use head::{Head, Moving, Status};
 pub use window::Message;
 

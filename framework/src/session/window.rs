@@ -46,14 +46,16 @@ impl Session {
     /// Drops old turns once the window and `pending` together pass `most` messages.
     ///
     /// Only whole, finished turns go, so no call loses its result. They go in a block, down to about half, so that
-    /// the start of the request stays the same for many turns and providers can cache it.
+    /// the start of the request stays the same for many turns and providers can cache it. The latest one stays, because
+    /// it holds the question that the customer is answering.
     pub(crate) fn slide_window(&mut self, pending: &[Event], most: usize) {
         let mut total = count(self.events()) + count(pending);
         if total <= most {
             return;
         }
         let (mut dropped, mut in_turn) = (0, 0);
-        for (index, record) in self.recent.iter().enumerate() {
+        let latest = self.recent.iter().rposition(|record| record.ends_turn()).unwrap_or(0);
+        for (index, record) in self.recent[..latest].iter().enumerate() {
             in_turn += count(&record.events);
             if record.ends_turn() {
                 if total <= most && total - in_turn < most / 2 {

@@ -7,7 +7,7 @@ use staygo::session::CutShort;
 use staygo::session::Outcome::{Skipped, Told, Unknown};
 use staygo::store::SledStore;
 
-use crate::harness::{Shop, add, call, say, to, together};
+use crate::harness::{Chat, add, call, say, to, together};
 use crate::shop::Fate;
 
 fn charge(amount: u32) -> Completion {
@@ -16,7 +16,7 @@ fn charge(amount: u32) -> Completion {
 
 #[tokio::test]
 async fn a_failure_after_an_effect_cuts_the_turn_short_and_a_repeat_charges_nothing() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.model.script.push([charge(5)]);
     let first = shop.engine.send(&shop.id, "pay").id("m1").await.unwrap();
     assert_eq!((first.reply.as_str(), first.cut_short), ("Sorry. What would you like?", Some(CutShort::Error)));
@@ -27,7 +27,7 @@ async fn a_failure_after_an_effect_cuts_the_turn_short_and_a_repeat_charges_noth
 #[tokio::test(start_paused = true)]
 async fn an_unknown_outcome_is_retried_with_the_same_arguments_and_key() {
     for (fate, why) in [(Fate::Fail, CutShort::Error), (Fate::Panic, CutShort::Error), (Fate::Hang, CutShort::Time)] {
-        let shop = Shop::new().await;
+        let shop = Chat::new().await;
         shop.bank.will([fate]);
         assert_eq!(shop.turn("pay", [together([add("tea"), charge(5), add("bun")])]).await.cut_short, Some(why));
         assert_eq!((shop.outcomes().await, shop.items().await), (vec![Told, Unknown, Skipped], json!(["tea"])));
@@ -47,7 +47,7 @@ async fn an_unknown_outcome_is_retried_with_the_same_arguments_and_key() {
 
 #[tokio::test]
 async fn each_settled_effect_has_a_key_of_its_own() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.bank.will([Fate::Decline]);
     shop.turn("pay", [charge(5), charge(6), charge(7), to("review"), say(".")]).await;
     shop.turn("back", [call("back"), say(".")]).await;
@@ -58,7 +58,7 @@ async fn each_settled_effect_has_a_key_of_its_own() {
 
 #[tokio::test]
 async fn only_an_effect_that_will_run_is_committed_around() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let records = async || shop.engine.log(&shop.id).await.unwrap().len();
     shop.turn("1", [call("find"), add("tea"), Completion::call("charge", json!({ "amount": -1 })), say(".")]).await;
     assert_eq!(records().await, 1 + 1);
@@ -68,7 +68,7 @@ async fn only_an_effect_that_will_run_is_committed_around() {
 
 #[tokio::test]
 async fn a_move_whose_hook_fails_goes_on_next_turn_without_its_tool() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.bank.will([Fate::Succeed, Fate::Fail, Fate::Succeed, Fate::Fail]);
     assert_eq!(shop.turn("pay", [call("pay")]).await.reply, "Sorry.");
     assert_eq!(shop.turn("hello?", [call("back"), say("Anything else?")]).await.step, "Receipt");
@@ -80,7 +80,7 @@ async fn a_move_whose_hook_fails_goes_on_next_turn_without_its_tool() {
 
 #[tokio::test]
 async fn what_a_move_has_to_say_outlives_a_failed_hook() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.bank.will([Fate::Fail]);
     assert_eq!(shop.turn("receipt", [to("receipt")]).await.cut_short, Some(CutShort::Error));
     assert_eq!(shop.turn("hello?", []).await.reply, "Here is your receipt.");
@@ -88,7 +88,7 @@ async fn what_a_move_has_to_say_outlives_a_failed_hook() {
 
 #[tokio::test(start_paused = true)]
 async fn a_turn_whose_future_is_dropped_still_ends_well() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.bank.will([Fate::Hang]);
     shop.model.script.push([charge(5)]);
     tokio::select! {
@@ -104,7 +104,7 @@ fn a_crash_during_an_effect_leaves_a_session_that_goes_on() {
     let folder = tempfile::tempdir().unwrap();
     // Dropping the runtime stops the turn where it is.
     let (bank, id) = tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let shop = Shop::with(Limits::default(), SledStore::open(folder.path()).unwrap()).await;
+        let shop = Chat::with(Limits::default(), SledStore::open(folder.path()).unwrap()).await;
         shop.bank.will([Fate::Hang]);
         shop.model.script.push([together([charge(5), add("bun")])]);
         tokio::spawn(shop.engine.send(&shop.id, "pay").id("m1").into_future());
@@ -112,7 +112,7 @@ fn a_crash_during_an_effect_leaves_a_session_that_goes_on() {
         (shop.bank, shop.id)
     });
     tokio::runtime::Runtime::new().unwrap().block_on(async {
-        let shop = Shop::resume(Limits::default(), SledStore::open(folder.path()).unwrap(), bank, id);
+        let shop = Chat::resume(Limits::default(), SledStore::open(folder.path()).unwrap(), bank, id);
         let repeat = shop.engine.send(&shop.id, "pay").id("m1").await.unwrap();
         assert_eq!((repeat.cut_short, repeat.turn, shop.bank.seen().len()), (Some(CutShort::Crash), 2, 1));
         assert_eq!(shop.turn("hello", [charge(6), say("Paid.")]).await.turn, 3);

@@ -1,12 +1,12 @@
-//! One conversation with the shop, on a real store and a scripted model that checks every request.
+//! One conversation, with the shop unless another flow is given, on a real store and a scripted model that checks every request.
 
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use staygo::model::{Completion, Message, Model, ModelError, Request, Scripted};
 use staygo::session::{Event, Outcome};
-use staygo::store::SledStore;
-use staygo::{Answer, App, Engine, Error, Limits};
+use staygo::store::{SledStore, Store};
+use staygo::{Answer, App, Engine, Error, Flow, Limits};
 
 use crate::shop::{self, Bank};
 
@@ -80,30 +80,46 @@ fn assert_well_formed(messages: &[Message]) {
     assert!(open.is_empty(), "{messages:#?}");
 }
 
-pub struct Shop {
+pub struct Chat {
     pub engine: Engine,
     pub model: Spy,
     pub bank: Bank,
     pub id: String,
 }
 
-impl Shop {
+impl Chat {
     /// A session in which the shop has greeted the customer.
     pub async fn new() -> Self {
         Self::with(Limits::default(), SledStore::temporary().unwrap()).await
     }
 
-    pub async fn with(limits: Limits, store: impl staygo::store::Store) -> Self {
-        let mut shop = Self::resume(limits, store, Bank::default(), String::new());
-        shop.model.script.push([say("Hello.")]);
-        shop.id = shop.engine.start("shop").await.unwrap().session;
-        shop
+    pub async fn with(limits: Limits, store: impl Store) -> Self {
+        Self::resume(limits, store, Bank::default(), String::new()).greeted().await
     }
 
-    pub fn resume(limits: Limits, store: impl staygo::store::Store, bank: Bank, id: String) -> Self {
-        let flows = App::new().flow(shop::flow()).service(bank.clone()).limits(limits).build().unwrap();
+    pub async fn of(flow: Flow) -> Self {
+        Self::of_with(flow, Limits::default()).await
+    }
+
+    pub async fn of_with(flow: Flow, limits: Limits) -> Self {
+        Self::build(flow, limits, SledStore::temporary().unwrap(), Bank::default()).greeted().await
+    }
+
+    pub fn resume(limits: Limits, store: impl Store, bank: Bank, id: String) -> Self {
+        Self { id, ..Self::build(shop::flow(), limits, store, bank) }
+    }
+
+    pub fn build(flow: Flow, limits: Limits, store: impl Store, bank: Bank) -> Self {
+        let flows = App::new().flow(flow).service(bank.clone()).limits(limits).build().unwrap();
         let model = Spy::default();
-        Self { engine: Engine::new(flows, model.clone(), store), model, bank, id }
+        Self { engine: Engine::new(flows, model.clone(), store), model, bank, id: String::new() }
+    }
+
+    async fn greeted(mut self) -> Self {
+        self.model.script.push([say("Hello.")]);
+        let flow = self.engine.flows().iter().next().unwrap().name();
+        self.id = self.engine.start(flow).await.unwrap().session;
+        self
     }
 
     /// Runs a turn in which the model gives just these replies.
@@ -138,6 +154,14 @@ impl Shop {
 
     pub async fn outcomes(&self) -> Vec<Outcome> {
         self.results().await.into_iter().map(|(outcome, _)| outcome).collect()
+    }
+
+    /// The audit rows whose names begin with `kind`, each with its detail.
+    pub async fn rows(&self, kind: &str) -> Vec<String> {
+        let rows = staygo::session::audit(&self.engine.log(&self.id).await.unwrap()).into_iter();
+        rows.filter(|row| row.name.starts_with(kind))
+            .map(|row| format!("{} {}", row.name, row.detail).trim().into())
+            .collect()
     }
 
     /// All that is stored, as text.

@@ -5,10 +5,10 @@ use axum::http::Request;
 use serde_json::{Value, json};
 use tower::ServiceExt;
 
-use crate::harness::{Shop, add, say, to};
+use crate::harness::{Chat, add, say, to};
 
 /// Sends a request such as `GET /healthz`, and gives the status and body of the response.
-async fn ask(shop: &Shop, line: &str, headers: &[(&str, &str)], body: &str) -> (u16, Value) {
+async fn ask(shop: &Chat, line: &str, headers: &[(&str, &str)], body: &str) -> (u16, Value) {
     let (method, path) = line.split_once(' ').unwrap();
     let request = Request::builder().method(method).uri(path.replace("ID", &shop.id));
     let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
@@ -22,7 +22,7 @@ async fn ask(shop: &Shop, line: &str, headers: &[(&str, &str)], body: &str) -> (
 
 #[tokio::test]
 async fn a_conversation_runs_over_the_four_routes() {
-    let mut shop = Shop::new().await;
+    let mut shop = Chat::new().await;
     shop.model.script.push([say("Hello."), add("tea"), to("end"), say("Bye.")]);
     assert_eq!(ask(&shop, "GET /healthz", &[("host", "[::1]:3000")], "").await.0, 200);
     let (status, started) = ask(&shop, "POST /v1/flows/shop/sessions", &[("host", "localhost")], "").await;
@@ -43,7 +43,7 @@ async fn a_conversation_runs_over_the_four_routes() {
 
 #[tokio::test]
 async fn every_error_is_a_problem_that_names_its_cause() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let (send, message) = ("POST /v1/sessions/ID/messages", |text: &str| json!({ "message": text }).to_string());
     for (line, body, expected, cause) in [
         ("POST /v1/flows/nope/sessions", "{}".into(), 404, "no flow `nope`"),

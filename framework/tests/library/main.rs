@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod build;
+mod checks;
 mod effects;
 mod harness;
 mod http;

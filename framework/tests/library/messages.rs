@@ -11,11 +11,11 @@ use staygo::prelude::*;
 use staygo::store::{SledStore, StoreError};
 use staygo::{Engine, Error, Limits};
 
-use crate::harness::{Shop, add, call, say, to};
+use crate::harness::{Chat, add, call, say, to};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn messages_sent_at_once_apply_in_order() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let items: Vec<String> = (0..10).map(|number| format!("item {number}")).collect();
     shop.model.script.push(items.iter().flat_map(|item| [add(item), say(item)]));
     let answers = join_all(items.iter().map(|item| shop.engine.send(&shop.id, item).into_future())).await;
@@ -26,10 +26,10 @@ async fn messages_sent_at_once_apply_in_order() {
 #[tokio::test]
 async fn of_two_engines_on_one_store_the_stale_one_commits_nothing() {
     let store = Arc::new(SledStore::temporary().unwrap());
-    let one = Shop::with(Limits::default(), store.clone()).await;
-    let other = Shop::resume(Limits::default(), store, one.bank.clone(), one.id.clone());
+    let one = Chat::with(Limits::default(), store.clone()).await;
+    let other = Chat::resume(Limits::default(), store, one.bank.clone(), one.id.clone());
     // The second turn loads while the first is in its tool, and commits after it.
-    struct Meddler(Shop);
+    struct Meddler(Chat);
     #[staygo::async_trait]
     impl staygo::model::Model for Meddler {
         async fn complete(
@@ -48,22 +48,32 @@ async fn of_two_engines_on_one_store_the_stale_one_commits_nothing() {
 #[tokio::test]
 async fn a_message_delivered_again_gets_the_first_answer() {
     let folder = tempfile::tempdir().unwrap();
-    let shop = Shop::with(Limits::default(), SledStore::open(folder.path()).unwrap()).await;
+    let shop = Chat::with(Limits::default(), SledStore::open(folder.path()).unwrap()).await;
     shop.model.script.push([add("tea"), to("end"), say("Bye.")]);
-    let send = |shop: &Shop| shop.engine.send(&shop.id, "tea").id("m1").into_future();
+    let send = |shop: &Chat| shop.engine.send(&shop.id, "tea").id("m1").into_future();
     let (first, during) = tokio::try_join!(send(&shop), send(&shop)).unwrap();
     assert_eq!([&during, &send(&shop).await.unwrap()], [&first; 2]);
 
     let (bank, id) = (shop.bank.clone(), shop.id.clone());
     drop(shop);
-    let shop = Shop::resume(Limits::default(), SledStore::open(folder.path()).unwrap(), bank, id);
+    let shop = Chat::resume(Limits::default(), SledStore::open(folder.path()).unwrap(), bank, id);
     assert_eq!((send(&shop).await.unwrap(), shop.items().await), (first, json!(["tea"])));
     assert!(matches!(shop.engine.send(&shop.id, "bun").id("m1").await, Err(Error::IdReused(_))));
 }
 
 #[tokio::test]
+async fn a_start_delivered_again_gets_the_first_session() {
+    let Chat { engine, model, .. } = Chat::new().await;
+    model.script.push([say("Hello.")]);
+    let start = |message| engine.start("shop").message(message).id("s1").into_future();
+    let (first, during) = tokio::try_join!(start("hi"), start("hi")).unwrap();
+    assert_eq!([&during, &start("hi").await.unwrap()], [&first; 2]);
+    assert!(matches!(start("hello").await, Err(Error::IdReused(_))));
+}
+
+#[tokio::test]
 async fn the_id_of_a_failed_turn_can_be_used_again() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     assert!(shop.engine.send(&shop.id, "tea").id("m1").await.is_err());
     shop.model.script.push([say("Tea.")]);
     assert_eq!(shop.engine.send(&shop.id, "tea").id("m1").await.unwrap().reply, "Tea.");
@@ -71,7 +81,7 @@ async fn the_id_of_a_failed_turn_can_be_used_again() {
 
 #[tokio::test]
 async fn a_key_opens_its_live_session_and_else_a_new_one() {
-    let Shop { engine, model, .. } = Shop::new().await;
+    let Chat { engine, model, .. } = Chat::new().await;
     let ids = join_all((0..10).map(|_| engine.open("shop", "+1555").into_future())).await;
     let first = engine.open("shop", "+1555").await.unwrap();
     assert!(ids.into_iter().all(|id| id.unwrap() == first));
@@ -93,7 +103,7 @@ async fn a_key_opens_its_live_session_and_else_a_new_one() {
 
 #[tokio::test]
 async fn bad_input_names_its_cause_and_stores_nothing() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.turn("bye", [to("end"), say("Bye.")]).await;
     let (engine, before) = (&shop.engine, shop.stored().await);
     for (result, expected) in [
@@ -115,7 +125,7 @@ async fn bad_input_names_its_cause_and_stores_nothing() {
 
 #[tokio::test]
 async fn loading_a_session_runs_no_entry_hook() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.turn("done", [call("checkout"), say("Confirm?")]).await;
     shop.turn("hm", [say("Well?")]).await;
     assert_eq!(shop.state("Review").await["trail"].as_array().unwrap().len(), 1);
@@ -142,7 +152,7 @@ async fn a_build_that_cannot_read_a_session_says_so_and_leaves_it_alone() {
         coupon: String,
     }
     let store = Arc::new(SledStore::temporary().unwrap());
-    let shop = Shop::with(Limits::default(), store.clone()).await;
+    let shop = Chat::with(Limits::default(), store.clone()).await;
     shop.turn("tea", [add("tea"), say(".")]).await;
     let (before, deploy) =
         (shop.stored().await, |flow| Engine::new(App::new().flow(flow).build().unwrap(), Offline, store.clone()));

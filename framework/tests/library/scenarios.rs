@@ -2,10 +2,10 @@
 
 use staygo::scenario::Scenario;
 
-use crate::harness::Shop;
+use crate::harness::Chat;
 
 /// What running the text as a file gives: `ok`, `bad: ...` or `failed: ...`.
-async fn run(shop: &Shop, text: &str) -> String {
+async fn run(shop: &Chat, text: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("s.yaml");
     std::fs::write(&path, text).unwrap();
@@ -25,7 +25,7 @@ fn second(turn: &str) -> String {
 
 #[tokio::test]
 async fn scalars_mean_what_was_typed_however_the_file_was_saved() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let text = second(
         "user: no\nmodel:\n  - call: [add: {item: 02134, count: 02}, add: {item: no}, add: {item: 1.50}, find]\n  - say: null\n\
          expect: {reply: {contains: NULL, lacks: x}, state: {Cart: {items: [02134, '02134', no, 1.50], refused: '0', weight: 0}}}",
@@ -38,7 +38,7 @@ async fn scalars_mean_what_was_typed_however_the_file_was_saved() {
 
 #[tokio::test]
 async fn a_bad_file_is_refused_with_its_line_and_the_nearest_name() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let doubling: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
     for (text, expected) in [
         (second("user: x\nexpct: {}"), "s.yaml:5: unknown key `expct`; did you mean `expect`?"),
@@ -87,15 +87,17 @@ customer    cake
   stayed    Cake is sold out.
 reply       None left.
 ";
-    assert_eq!(run(&Shop::new().await, &text).await, expected);
+    assert_eq!(run(&Chat::new().await, &text).await, expected);
 }
 
 #[tokio::test]
 async fn each_kind_of_expectation_can_fail() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     for (model, expect, expected) in [
         ("[say: Hi]", "{status: completed}", "actual: running"),
         ("[say: Hi]", "{stayed: sold}", "no tool stayed"),
+        ("[call: find, say: Hi]", "{audit: ['tell:find', 'call:find']}", "the row call:find"),
+        ("[call: find, say: Hi]", "{audit: [{'tell:find': 9}]}", "the row tell:find 9"),
         ("[say: Hi]", "{cut_short: yes}", "actual: false"),
         ("[say: Hi]", "{reply: {contains: [hi, bye]}}", "with \"bye\""),
         ("[say: Hi]", "{reply: {lacks: hi}}", "without \"hi\""),

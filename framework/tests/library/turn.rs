@@ -7,11 +7,11 @@ use staygo::session::{CutShort, Status};
 use staygo::store::SledStore;
 use staygo::{Error, Limits};
 
-use crate::harness::{Shop, add, call, say, to, together};
+use crate::harness::{Chat, add, call, say, to, together};
 
 #[tokio::test]
 async fn of_two_moves_in_one_reply_the_first_wins() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let answer = shop.turn("hi", [together([to("review"), to("support")]), say("Confirm?")]).await;
     assert_eq!((answer.step.as_str(), answer.turn), ("Review", 2));
     assert_eq!(shop.outcomes().await, [Went, Skipped]);
@@ -25,7 +25,7 @@ async fn nothing_runs_after_a_move_a_rejection_or_a_mistake() {
         ([add("tea"), add("cake"), call("checkout")], [Told, Stayed, Skipped], "Cart", json!(["tea"])),
         ([add("tea"), call("add"), call("checkout")], [Told, Refused, Skipped], "Cart", json!(["tea"])),
     ] {
-        let shop = Shop::new().await;
+        let shop = Chat::new().await;
         assert_eq!(shop.turn("order", [together(calls), say("So.")]).await.step, step);
         assert_eq!((shop.outcomes().await, shop.items().await), (outcomes.into(), items));
     }
@@ -33,7 +33,7 @@ async fn nothing_runs_after_a_move_a_rejection_or_a_mistake() {
 
 #[tokio::test]
 async fn a_stay_keeps_the_state_and_hands_the_model_its_reason() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     assert_eq!(shop.turn("cake", [add("cake"), say("No cake.")]).await.reply, "No cake.");
     assert_eq!(shop.state("Cart").await["refused"], 1);
     assert!(shop.last_request().messages.last().unwrap().contains("Cake is sold out."));
@@ -41,7 +41,7 @@ async fn a_stay_keeps_the_state_and_hands_the_model_its_reason() {
 
 #[tokio::test]
 async fn the_next_step_speaks_in_the_same_turn_and_its_instruction_lasts_one_reply() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.turn("tea", [add("tea"), call("checkout"), say("Confirm?")]).await;
     let request = shop.last_request();
     assert!(request.system.starts_with("You run a shop.\n\nAsk the customer: 1 items. Confirm?"), "{request:?}");
@@ -54,7 +54,7 @@ async fn the_next_step_speaks_in_the_same_turn_and_its_instruction_lasts_one_rep
 
 #[tokio::test]
 async fn state_is_set_before_the_entry_hook_and_kept_replaced_or_emptied_by_a_move() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.turn("1", [add("tea"), call("checkout"), say(".")]).await;
     shop.turn("2", [call("back"), say(".")]).await;
     shop.turn("3", [add("bun"), to("review"), say(".")]).await;
@@ -72,7 +72,7 @@ async fn state_is_set_before_the_entry_hook_and_kept_replaced_or_emptied_by_a_mo
 
 #[tokio::test]
 async fn the_model_cannot_give_consent_for_the_customer() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     assert_eq!(shop.turn("done", [call("checkout"), call("confirm"), say("Confirm?")]).await.step, "Review");
     assert_eq!(shop.outcomes().await, [Went, Refused]);
     let answer = shop.turn("yes", [call("confirm")]).await;
@@ -80,8 +80,38 @@ async fn the_model_cannot_give_consent_for_the_customer() {
 }
 
 #[tokio::test]
+async fn an_apology_with_no_question_in_it_has_asked_nothing() {
+    use staygo::prelude::*;
+    #[step(ask = "?", next = [Mute])]
+    struct First;
+    #[tools]
+    impl First {
+        /// Go on.
+        #[tool]
+        fn on(&self) -> Next<Self> {
+            go(Mute)
+        }
+    }
+    #[step(prompt = "windows.md", next = [End])]
+    struct Mute {
+        nmae: String,
+    }
+    #[tools]
+    impl Mute {
+        /// Confirm.
+        #[tool]
+        fn confirm(&self) -> Next<Self> {
+            go(End)
+        }
+    }
+    let chat = Chat::of_with(Flow::new("f", First), Limits { model_calls: 1, ..Limits::default() }).await;
+    chat.turn("go", [call("on")]).await;
+    assert_eq!(chat.turn("what?", [call("confirm")]).await.step, "Mute");
+}
+
+#[tokio::test]
 async fn before_the_first_question_only_lookups_and_real_quotes_run() {
-    let mut shop = Shop::new().await;
+    let mut shop = Chat::new().await;
     let card = |to| Completion::call("card", json!({ "card": { "to": to } }));
     shop.model.script.push([add("tea"), card(json!([])), call("find"), card(json!(["bo"])), say(".")]);
     shop.id = shop.engine.start("shop").message("tea for Bo").await.unwrap().session;
@@ -90,7 +120,7 @@ async fn before_the_first_question_only_lookups_and_real_quotes_run() {
 
 #[tokio::test]
 async fn an_invented_or_altered_value_is_refused_however_deep_it_lies() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let card = |to, from| Completion::call("card", json!({ "card": { "to": [to], "from": from } }));
     let calls = [
         card("John Doe", "John Smith"),
@@ -108,14 +138,14 @@ async fn a_models_mistake_runs_no_tool_and_is_answered_with_what_was_wrong() {
         (call("confirm"), "no tool `confirm` here. The tools on offer: add, card, find"),
         (Completion::call("add", r#"{"item":"#), "not a JSON object"),
         (Completion::call("add", "[1]"), "not a JSON object"),
-        (Completion::call("add", ""), "`item` is missing"),
-        (Completion::call("add", json!({ "item": "tea", "count": 300 })), "`count`: invalid value"),
+        (Completion::call("add", ""), "the call needs `item`"),
+        (Completion::call("add", json!({ "item": "tea", "count": 300 })), "`count` must be at most 255"),
         (Completion::call("add", json!({ "itme": "tea" })), "did you mean `item`?"),
         (Completion { truncated: true, ..add("tea") }, "cut off"),
         (say(" \n"), "was empty"),
         (Completion { truncated: true, ..say("Half a") }, "cut off"),
     ] {
-        let shop = Shop::new().await;
+        let shop = Chat::new().await;
         assert_eq!(shop.turn("tea", [mistake, say("Again.")]).await.reply, "Again.");
         assert!(format!("{:?}", shop.last_request()).contains(told), "{told}: {:?}", shop.last_request());
         assert_eq!(shop.items().await, json!([]));
@@ -124,7 +154,7 @@ async fn a_models_mistake_runs_no_tool_and_is_answered_with_what_was_wrong() {
 
 #[tokio::test]
 async fn call_ids_that_repeat_are_replaced() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let mut twice = together([add("tea"), add("bun")]);
     twice.calls.iter_mut().for_each(|call| call.id = "same".into());
     shop.turn("1", [twice.clone(), twice, say(".")]).await;
@@ -133,7 +163,7 @@ async fn call_ids_that_repeat_are_replaced() {
 
 #[tokio::test]
 async fn a_failed_turn_leaves_the_session_as_it_was_and_usable() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let before = shop.stored().await;
     for (how, cause) in [
         ("error", "hunter2"),
@@ -153,7 +183,7 @@ async fn a_failed_turn_leaves_the_session_as_it_was_and_usable() {
 
 #[tokio::test]
 async fn an_endless_loop_is_cut_short_and_the_session_goes_on() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let answer = shop.turn("look", [vec![add("tea")], vec![call("find"); 11]].concat()).await;
     assert_eq!((answer.reply.as_str(), answer.cut_short), ("Sorry. What would you like?", Some(CutShort::ModelCalls)));
     assert_eq!(shop.items().await, json!(["tea"]));
@@ -172,15 +202,15 @@ async fn a_model_that_hangs_meets_the_cap_on_time() {
             std::future::pending().await
         }
     }
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let answer = shop.engine.with_model(Silent).send(shop.id, "hello?").await.unwrap();
     assert_eq!(answer.cut_short, Some(CutShort::Time));
 }
 
 #[tokio::test]
-async fn no_window_splits_a_call_from_its_result_or_loses_the_current_turn() {
+async fn no_window_splits_a_call_from_its_result_or_loses_the_last_two_turns() {
     for window in 1..=8 {
-        let shop = Shop::with(Limits { window, ..Limits::default() }, SledStore::temporary().unwrap()).await;
+        let shop = Chat::with(Limits { window, ..Limits::default() }, SledStore::temporary().unwrap()).await;
         for (text, tool) in [
             ("one", add("tea")),
             ("two", add("tea")),
@@ -189,14 +219,14 @@ async fn no_window_splits_a_call_from_its_result_or_loses_the_current_turn() {
         ] {
             shop.turn(text, [tool, say(".")]).await;
             let messages = shop.last_request().messages;
-            assert!(messages.len() <= window.max(3) && messages[messages.len() - 3].contains(text), "{messages:?}");
+            assert!(messages.len() <= window.max(4 + 3) && messages[messages.len() - 3].contains(text), "{messages:?}");
         }
     }
 }
 
 #[tokio::test]
 async fn the_window_moves_in_blocks_and_the_log_grows_in_step_with_the_turns() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     let mut bytes = Vec::new();
     for turn in 1000..2000 {
         shop.turn(&turn.to_string(), [say("Yes.")]).await;
@@ -213,7 +243,7 @@ async fn the_window_moves_in_blocks_and_the_log_grows_in_step_with_the_turns() {
 
 #[tokio::test]
 async fn data_is_never_read_as_a_template() {
-    let shop = Shop::new().await;
+    let shop = Chat::new().await;
     shop.turn("x", [add("{{ secret }} {# {x} <b>"), say(".")]).await;
     assert_eq!(shop.last_request().system, "You run a shop.\n\nTake the order.\n[{{ secret }} {# {x} <b>]");
 }

@@ -92,12 +92,27 @@ fn test_gives_0_1_or_2_and_only_the_flag_makes_it_live() {
 }
 
 #[test]
+fn the_audit_trail_has_the_gates_of_a_session() {
+    let demo = Demo::new();
+    assert!(demo.ok("chat credit", "car\n50k\n50\n9000\n").ends_with("approved, at 5.0%.\n"));
+    let audit = demo.ok(&format!("sessions show {} --audit", demo.only_session()), "");
+    assert!(
+        audit.contains("  validate:LoanStep.application:fail  We lend only") && audit.contains("  go:DecideStep\n"),
+        "{audit}"
+    );
+}
+
+#[test]
 fn graph_prints_every_edge_in_each_notation() {
     let demo = Demo::new();
-    assert!(demo.ok("graph profile", "").ends_with("s3([\"End\"])\n    s0 --> s1\n    s1 --> s2\n    s2 --> s3\n"));
+    assert!(
+        demo.ok("graph profile", "")
+            .ends_with("s3([\"End\"])\n    start --> s0\n    s0 --> s1\n    s1 --> s2\n    s2 --> s3\n")
+    );
     assert!(demo.ok("graph profile --format dot", "").contains("\"DobStep\" -> \"AddressStep\";"));
     let graph: Value = serde_json::from_str(&demo.ok("graph profile --format json", "")).unwrap();
-    assert_eq!(graph["steps"][2]["next"], json!(["End"]));
+    assert_eq!(graph["steps"][2]["edges"], json!([{ "to": "End" }]));
+    assert!(demo.ok("graph credit", "").contains("-. \"RiskStep.score fails\" .->"));
 }
 
 #[test]

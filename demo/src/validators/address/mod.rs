@@ -47,6 +47,7 @@ pub fn parse(text: &str) -> Result<Address, Reason> {
     let country = COUNTRY.iter().find_map(|name| ends_with(&words, name));
     words.truncate(words.len() - country.unwrap_or(0));
     let zip = take_zip(&mut words)?;
+    words.truncate(words.len() - ends_with(&words, "zip code").or(ends_with(&words, "zip")).unwrap_or(0));
     let state = take_state(&mut words, zip.as_deref())?;
     let (street, city) = words.split_at(street::end(&words, zip.as_deref())?);
 
@@ -63,7 +64,10 @@ pub fn parse(text: &str) -> Result<Address, Reason> {
             let city = join(city).trim_end_matches('.').into();
             Ok(Address { street: join(street), city, state: state.into(), zip })
         }
-        _ => Err(format!("The address is missing the {}. Please give it again in full.", missing.join(" and the "))),
+        _ => Err(format!(
+            "The address is missing the {}. Please give it in full, as in: 12 Elm St, Salem, OR 97301.",
+            missing.join(" and the ")
+        )),
     }
 }
 

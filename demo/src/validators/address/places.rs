@@ -9,7 +9,9 @@ const STATES: &str = "AL alabama,AK alaska,AZ arizona,AR arkansas,CA california,
     NC north carolina,ND north dakota,OH ohio,OK oklahoma,OR oregon,PA pennsylvania,RI rhode island,\
     SC south carolina,SD south dakota,TN tennessee,TX texas,UT utah,VT vermont,VA virginia,WA washington,\
     WV west virginia,WI wisconsin,WY wyoming,AS american samoa,GU guam,MP northern mariana islands,PR puerto rico,\
-    VI virgin islands,VI us virgin islands,AA armed forces americas,AE armed forces europe,AP armed forces pacific";
+    VI virgin islands,VI us virgin islands,AA armed forces americas,AE armed forces europe,AP armed forces pacific,\
+    AL ala,AZ ariz,AR ark,CA calif,CO colo,CT conn,FL fla,IL ill,IN ind,KS kan,MA mass,MI mich,MN minn,MS miss,MT mont,\
+    NE neb,NV nev,OK okla,OR ore,PA penn,TN tenn,TX tex,WA wash,WV w va,WI wis,WY wyo";
 
 /// See `build.rs`.
 static CITIES: [&str; 1000] = include!(concat!(env!("OUT_DIR"), "/cities.rs"));
@@ -22,6 +24,10 @@ pub(super) fn state_at_end(words: &[Word]) -> Option<(&'static str, usize)> {
         Some((code, length))
     });
     named.max_by_key(|(_, length)| *length)
+}
+
+pub(super) fn is_state_code(word: &Word) -> bool {
+    word.key.len() == 2 && state_at_end(std::slice::from_ref(word)).is_some()
 }
 
 /// How many of the last words name a city of this ZIP code.

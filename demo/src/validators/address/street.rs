@@ -9,7 +9,7 @@ const TYPES: &str = "street st avenue ave av road rd boulevard blvd drive dr lan
 /// These may end a street's name or begin a city's.
 const EITHER: &str = "north south east west n s e w northeast northwest southeast southwest alley bypass business \
     center commons connector cove crossing ext extension front green hill loop lower mall market park path pike plaza \
-    point rear ridge row run spur square sq trail upper view walk of the basement bsmt frnt lbby lowr ofc ph side uppr";
+    point rear ridge row run spur square sq trail upper view walk of the basement bsmt frnt lbby lowr ofc ph side uppr upstairs downstairs back";
 const QUADRANTS: &str = "ne nw se sw";
 const UNITS: &str =
     "apt apartment unit suite ste floor fl flr building bldg room rm lot space spc trailer trlr dept pmb";
@@ -69,6 +69,9 @@ pub(super) fn end(words: &[Word], zip: Option<&str>) -> Result<usize, Reason> {
             Some(words.len())
         }
         Some(at) if at == comma => Some(at),
+        // "12 Oak St, Rear" has no city, and "Austin TX, TX" has its state twice.
+        None if comma > 0 && words.len() == comma + 1 && is_street_word(&words[comma]) => Some(words.len()),
+        None if zip.is_some() && words.len() > comma + 1 && places::is_state_code(&words[words.len() - 1]) => None,
         // One word before the comma is only the house number.
         _ if could_be_city(comma) && (comma != 1 || !words[0].has_digit()) => Some(comma),
         Some(at) if at > comma => (!has_stray_words(&words[..at])).then_some(at),

@@ -21,6 +21,8 @@ fn addresses_are_read_as_people_type_them() {
         ("Apt 4, 1 Elm St, Salem, OR 97301", "Apt 4, 1 Elm St|Salem|OR|97301"),
         ("1, Elm St, Salem, OR 97301", "1, Elm St|Salem|OR|97301"),
         ("P.O. Box 12 Tinytown OR 97301", "P.O. Box 12|Tinytown|OR|97301"),
+        ("12 Oak Ln, Boston, Mass. zip 02134", "12 Oak Ln|Boston|MA|02134"),
+        ("12 Oak Ln, Charleston, W. Va. 25301", "12 Oak Ln|Charleston|WV|25301"),
         ("RR 2 Box 15, Ames, IA 50010", "RR 2 Box 15|Ames|IA|50010"),
         ("PSC 802 Box 74, APO, AE 09499", "PSC 802 Box 74|APO|AE|09499"),
         ("1600 Pennsylvania Ave NW Washington D.C. 20500", "1600 Pennsylvania Ave NW|Washington|DC|20500"),
@@ -49,6 +51,9 @@ fn a_refusal_says_what_is_wrong() {
         ("12 Salem OR 97301", "missing the street with its number."),
         ("1 Elm St, OR 97301", "missing the city."),
         ("1 Elm St, Apt B, OR 97301", "missing the city."),
+        ("1 Elm St, Rear, OR 97301", "missing the city."),
+        ("1 Elm St, B, OR 97301", "missing the city."),
+        ("1 Elm St, Salem OR, OR 97301", "not clear"),
         ("1 Elm St, Salem 97301", "missing the state."),
         ("1 Elm St, Port Washington 11050", "missing the state."),
         ("1 Elm St, Salem, OR", "missing the ZIP code."),
@@ -66,7 +71,7 @@ fn a_refusal_says_what_is_wrong() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(crate::seeded(500))]
 
     #[test]
     fn street_and_city_are_the_start_of_what_was_typed(

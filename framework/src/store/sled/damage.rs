@@ -36,14 +36,14 @@ pub(super) struct Tally {
 impl Tally {
     pub fn open(folder: &Path, db: &sled::Db) -> Result<Self, BoxError> {
         let number = |bytes: &[u8]| bytes.try_into().map_or(0, u64::from_be_bytes);
-        let path = folder.join("tally");
+        let path = folder.join("sled/tally");
         let file = File::options().write(true).create(true).truncate(false).open(&path)?;
         let batches = db.get(TALLY_KEY)?.map_or(0, |stored| number(&stored));
         match number(&std::fs::read(path)?).saturating_sub(batches) {
             0 => Ok(Self { file, batches }),
             lost => Err(format!(
                 "sled/db is damaged: its last {lost} writes are gone; restore the folder from a backup, or delete the \
-                 file `tally` to go on without them"
+                 file sled/tally to go on without them"
             )
             .into()),
         }

@@ -136,7 +136,7 @@ async fn writes_that_sled_cuts_off_are_not_lost_silently() {
     bytes[second] = b'x';
     fs::write(data, bytes).unwrap();
     assert!(refusal(folder.path()).contains("its last 2 writes are gone"));
-    fs::remove_file(folder.path().join("tally")).unwrap();
+    fs::remove_file(folder.path().join("sled/tally")).unwrap();
     assert_eq!(read(&SledStore::open(folder.path()).unwrap(), "a", "Step").await, "first");
 }
 

@@ -1,0 +1,34 @@
+//! `check`: faults that can be found without a conversation.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::print;
+use crate::scenario::files_below;
+use crate::{BoxError, Flows};
+
+/// Gives whether there was no fault.
+pub(super) fn run(flows: &Flows) -> Result<bool, BoxError> {
+    let in_flows =
+        flows.iter().flat_map(|graph| graph.faults().into_iter().map(|fault| format!("{}: {fault}", graph.name())));
+    let faults: Vec<String> = in_flows.chain(unused_prompts(flows)?).collect();
+    // A reader that has gone away must not turn a failure into a pass.
+    _ = print(if faults.is_empty() { "No faults.".into() } else { faults.join("\n") });
+    Ok(faults.is_empty())
+}
+
+fn unused_prompts(flows: &Flows) -> Result<Vec<String>, BoxError> {
+    let files = || flows.iter().flat_map(|graph| graph.prompt_files());
+    let used: HashSet<PathBuf> = files().map(|(root, name)| Path::new(root).join(name)).collect();
+    let mut unused = Vec::new();
+    for root in files().map(|(root, _)| Path::new(root)).collect::<BTreeSet<_>>() {
+        if !root.is_dir() {
+            eprintln!("Not looked for: prompt files that are never used. {} is not on this machine.", root.display());
+            continue;
+        }
+        for file in files_below(root)?.into_iter().filter(|file| !used.contains(file)) {
+            unused.push(format!("the prompt file `{}` is never used", file.strip_prefix(root)?.display()));
+        }
+    }
+    Ok(unused)
+}

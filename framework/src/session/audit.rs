@@ -1,0 +1,68 @@
+//! The audit trail: the log, as one row for each call, decision, move and check.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{CheckKind, Event, Outcome, Record};
+
+/// One row of the audit trail.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct AuditRow {
+    /// When its turn began.
+    pub at: Timestamp,
+    /// What happened, such as `call:dob`, `go:End` or `validate:RiskStep.score:fail`.
+    pub name: String,
+    /// The arguments, reason or value that goes with it.
+    pub detail: String,
+}
+
+/// The rows of whole turns of a log.
+pub fn audit(log: &[Record]) -> Vec<AuditRow> {
+    let (mut rows, mut calls) = (Vec::new(), [].iter());
+    for Record { at, events } in log {
+        let mut row = |name: String, detail: &str| rows.push(AuditRow { at: *at, name, detail: detail.into() });
+        for event in events {
+            match event {
+                Event::Model { calls: made, .. } => {
+                    made.iter().for_each(|call| row(format!("call:{}", call.tool), &call.arguments));
+                    calls = made.iter();
+                }
+                Event::Result { outcome, text, .. } => {
+                    let tool = calls.next().map_or("", |call| &call.tool);
+                    match outcome {
+                        Outcome::Went | Outcome::Rejected => {}
+                        Outcome::Stayed => row(format!("stay:{tool}"), text),
+                        Outcome::Told => row(format!("tell:{tool}"), text),
+                        Outcome::Refused => row(format!("refused:{tool}"), text),
+                        Outcome::Skipped => row(format!("skipped:{tool}"), ""),
+                        Outcome::Unknown => row(format!("unknown:{tool}"), ""),
+                    }
+                }
+                Event::Generated { text, .. } => row("generate".into(), text),
+                Event::Effect(effect) => {
+                    row(format!("effect:{}:started", effect.method), &format!("{} {}", effect.arguments, effect.key))
+                }
+                Event::Settled { method } => row(format!("effect:{method}:settled"), ""),
+                Event::Check(check) => {
+                    let verdict = if check.passed { "ok" } else { "fail" };
+                    let name = match check.kind {
+                        CheckKind::Validate => format!("validate:{}:{verdict}", check.target),
+                        CheckKind::Anchor => format!("anchor:{}:{verdict}", check.target),
+                        CheckKind::Probe => format!("probe:{}", check.target),
+                    };
+                    row(name, &check.detail);
+                }
+                Event::Started { step, .. } => row(format!("start:{step}"), ""),
+                Event::Go(step) => row(format!("go:{}", step.to), ""),
+                Event::Halted => row("halt".into(), ""),
+                Event::Reply(reply) => {
+                    let how = reply.cut_short.map_or(reply.status.to_string(), |why| format!("cut short: {why}"));
+                    row(format!("turn:{}", reply.turn), &how);
+                }
+                _ => {}
+            }
+        }
+    }
+    rows
+}
