@@ -69,7 +69,7 @@ async fn main() -> Result<(), BoxError> {
         .flow(Flow::new("Plain", Plain).context::<Wanted>())
         .flow(Flow::new("Grounded", Grounded).context::<Wanted>())
         .limits(Limits { model_calls: 2, ..Limits::default() });
-    let engine = Engine::new(app.build()?, model, SledStore::temporary()?);
+    let engine = Engine::new(app.build()?, model, SledStore::temporary()?)?;
     for flow in ["Plain", "Grounded"] {
         let (mut typed, mut untyped) = (0, 0);
         for (item, message) in MESSAGES {

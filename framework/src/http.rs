@@ -15,6 +15,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::model::ErrorKind;
 use crate::store::StoreError;
 use crate::{Answer, Engine, Error, Snapshot};
 
@@ -137,7 +138,7 @@ impl From<Error> for Problem {
             Error::Finished(_) => StatusCode::CONFLICT,
             Error::Empty(_) | Error::BadContext(_) | Error::IdReused(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Error::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::Model(error) if error.timed_out => StatusCode::GATEWAY_TIMEOUT,
+            Error::Model(error) if error.kind == ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
             Error::Model(_) => StatusCode::BAD_GATEWAY,
             Error::Store(StoreError::Conflict) | Error::Aborted => StatusCode::SERVICE_UNAVAILABLE,
             Error::Store(_) | Error::Method { .. } | Error::Template(_) | Error::Stranded { .. } => {

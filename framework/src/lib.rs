@@ -12,7 +12,7 @@ extern crate self as staygo;
 mod cli;
 mod engine;
 mod flow;
-#[cfg(feature = "http")]
+#[cfg(feature = "server")]
 pub mod http;
 pub mod model;
 mod names;
@@ -26,7 +26,7 @@ mod transcript;
 pub use async_trait::async_trait;
 #[cfg(feature = "cli")]
 pub use cli::main;
-pub use engine::{Answer, Engine, Error, Opening, Sending, Snapshot, Starting};
+pub use engine::{Answer, Engine, Error, Opening, Sending, Snapshot, Starting, Update, Updates};
 pub use flow::{
     Anchor, App, BoxError, BuildError, Checked, Context, Edge, End, Flow, Flows, Gate, Graph, Limits, Next, Node,
     Parsed, Prompt, Quoted, Rule, Step, StepId, UnknownFlow, go, stay, tell,

@@ -7,7 +7,8 @@ use staygo::{Engine, Snapshot};
 /// Applies for a loan, with a model that gives these scores.
 #[tokio::main(flavor = "current_thread")]
 async fn apply(scores: [f64; 2]) -> Snapshot {
-    let engine = Engine::new(crate::app().build().unwrap(), staygo::model::Offline, SledStore::temporary().unwrap());
+    let engine =
+        Engine::new(crate::app().build().unwrap(), staygo::model::Offline, SledStore::temporary().unwrap()).unwrap();
     let id = engine.start("credit").await.unwrap().session;
     for message in ["car", "50000"] {
         engine.send(&id, message).await.unwrap();

@@ -20,6 +20,7 @@ use quote::ToTokens;
 /// | `next = [A, B]` | The steps that its tools may `go` to. |
 /// | `terminal` | Reaching it completes the session. |
 /// | `fresh` | Every visit starts with empty state. |
+/// | `model = "smart"` | The alias of the model that the step runs on. |
 /// | `name = "..."` | The name that sessions store, if not the struct's. |
 ///
 /// | on a field | meaning |

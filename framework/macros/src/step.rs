@@ -17,6 +17,7 @@ pub struct Options {
     ask: Option<LitStr>,
     pub next: Option<ExprArray>,
     name: Option<String>,
+    model: Option<String>,
     terminal: bool,
     fresh: bool,
 }
@@ -41,7 +42,8 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
     }
 
     let derives = take_derives(&mut item);
-    let Options { prompt, ask, next, name, terminal, fresh } = options;
+    let Options { prompt, ask, next, name, model, terminal, fresh } = options;
+    let model = option(model.map(|alias| quote!(#alias)));
     let (ident, visibility) = (&item.ident, &item.vis);
     let name = name.unwrap_or_else(|| ident.to_string());
     let prompt = option(prompt.as_ref().map(crate::prompt::embed));
@@ -71,6 +73,7 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
                     ask: #ask,
                     terminal: #terminal,
                     fresh: #fresh,
+                    model: #model,
                     next: ::std::vec![#(#targets),*],
                     methods: Self::staygo_methods().into_iter().chain([#generator]).collect(),
                     gates: ::std::vec![#(#gates),*],

@@ -1,13 +1,14 @@
 //! `chat`: a conversation in the terminal. Replies go to standard output, and all else to standard error.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 
+use futures_util::StreamExt;
 use rustyline::error::ReadlineError;
 
 use super::{Settings, complain, print};
 use crate::session::{Event, Status};
 use crate::transcript::printable;
-use crate::{BoxError, Engine, Error, Flows, model};
+use crate::{Answer, BoxError, Engine, Error, Flows, Update, Updates};
 
 #[derive(clap::Args, Default)]
 pub(super) struct Options {
@@ -16,27 +17,33 @@ pub(super) struct Options {
     /// Go on with a stored session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// Wait for whole replies
+    #[arg(long)]
+    no_stream: bool,
 }
 
-pub(super) async fn run(flows: Flows, settings: &Settings, options: Options) -> Result<(), BoxError> {
+pub(super) async fn run(flows: &Flows, settings: &Settings, options: Options) -> Result<(), BoxError> {
     let flow = match &options.flow {
         Some(name) => flows.get(name)?.name(),
         None => flows.iter().next().ok_or("the application has no flow")?.name(),
     };
     let model = settings.model.as_deref().unwrap_or("offline");
-    let engine = Engine::new(flows.clone(), model::named(model)?, settings.open_store()?);
+    let engine = Engine::new(flows.clone(), settings.open_model(model, flows)?, settings.open_store()?)?;
     if model == "offline" {
         eprintln!("This is the `offline` model, which is not an LLM. Choose one with --model PROVIDER:NAME.");
     }
-    let (session, reply, mut status) = match options.session {
+    let (session, mut status) = match options.session {
         Some(session) => {
-            let reply = resume(&engine, &session, options.flow.as_deref()).await?;
-            (session, reply, Status::Running)
+            print(printable(&resume(&engine, &session, options.flow.as_deref()).await?))?;
+            (session, Status::Running)
         }
-        None => engine.start(flow).await.map(|answer| (answer.session, answer.reply, answer.status))?,
+        None => {
+            let start = engine.start(flow);
+            let answer = if options.no_stream { show(start.await?)? } else { follow(start.stream()).await? };
+            (answer.session, answer.status)
+        }
     };
-    eprintln!("Session {session}. To go on with it later: chat --session {session}\n");
-    print(printable(&reply))?;
+    eprintln!("(To go on with this later: chat --session {session})");
 
     let mut editor = rustyline::DefaultEditor::new()?;
     let interactive = io::stdin().is_terminal();
@@ -51,17 +58,33 @@ pub(super) async fn run(flows: Flows, settings: &Settings, options: Options) -> 
             continue;
         }
         editor.add_history_entry(line)?;
-        match engine.send(&session, line).await {
-            Ok(answer) => {
-                print(printable(&answer.reply))?;
-                status = answer.status;
-            }
+        let send = engine.send(&session, line);
+        let turn = async { if options.no_stream { show(send.await?) } else { follow(send.stream()).await } };
+        match turn.await {
+            Ok(answer) => status = answer.status,
             // A person can try again. A pipe would go on to answer a question that was never asked.
             Err(error) if interactive => complain(&error),
-            Err(error) => return Err(error.into()),
+            Err(error) => return Err(error),
         }
     }
     Ok(())
+}
+
+fn show(answer: Answer) -> Result<Answer, BoxError> {
+    print(printable(&answer.reply))?;
+    Ok(answer)
+}
+
+/// Prints a reply as it comes. Its line ends only once the turn is on disk.
+async fn follow(mut updates: Updates) -> Result<Answer, BoxError> {
+    loop {
+        match updates.next().await.ok_or(Error::Aborted)?? {
+            Update::Text(text) => write!(io::stdout(), "{}", printable(&text)).and_then(|()| io::stdout().flush())?,
+            Update::Discard => print(" [withdrawn]")?,
+            Update::Done(answer) => return Ok(print("").map(|()| answer)?),
+            _ => {}
+        }
+    }
 }
 
 /// The last reply of a session that can go on.

@@ -7,6 +7,7 @@ mod serve;
 mod sessions;
 mod settings;
 mod test;
+mod trial;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ use clap::{Parser, Subcommand};
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
-use self::settings::Settings;
+use self::settings::{Flags, Settings};
 use crate::transcript::printable;
 use crate::{App, BoxError};
 
@@ -24,7 +25,7 @@ use crate::{App, BoxError};
 #[command(about = "Chat with this application's flows, test them, and serve them.", long_about = None)]
 struct Cli {
     #[command(flatten)]
-    flags: Settings,
+    flags: Flags,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -41,7 +42,7 @@ enum Command {
     },
     /// Print a flow's steps and edges
     Graph(diagram::Options),
-    /// Find faults that need no conversation
+    /// Find faults that need no conversation; with --model, also try that model
     Check,
     /// Look at stored sessions
     #[command(subcommand)]
@@ -72,16 +73,17 @@ pub fn main(app: App) -> ExitCode {
 fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
     start_log()?;
     let flows = app.build()?;
-    let runtime = tokio::runtime::Runtime::new()?;
-    runtime.block_on(async {
+    // Only the flag makes a test or a check live, never the environment or the file.
+    let (live, settings) = (flags.model.clone(), Settings::read(flags)?);
+    let open_live = || live.as_ref().map(|name| settings.open_model(name, &flows)).transpose();
+    tokio::runtime::Runtime::new()?.block_on(async {
         match command.unwrap_or(Command::Chat(chat::Options::default())) {
-            // Only the flag makes a test run live, never the environment or the file.
-            Command::Test { paths } => return test::run(flows, flags.model.as_deref(), &paths).await,
-            Command::Check => return check::run(&flows),
-            Command::Chat(options) => chat::run(flows, &flags.completed()?, options).await?,
+            Command::Test { paths } => return test::run(&flows, open_live()?, &paths).await,
+            Command::Check => return check::run(&flows, open_live()?).await,
+            Command::Chat(options) => chat::run(&flows, &settings, options).await?,
             Command::Graph(options) => diagram::run(&flows, &options)?,
-            Command::Sessions(command) => sessions::run(flows, &flags.completed()?, command).await?,
-            Command::Serve(options) => serve::run(flows, &flags.completed()?, &options).await?,
+            Command::Sessions(command) => sessions::run(&flows, &settings, command).await?,
+            Command::Serve(options) => serve::run(&flows, &settings, &options).await?,
         }
         Ok(true)
     })

@@ -4,7 +4,7 @@ use axum::serve::ListenerExt;
 use tokio::net::{TcpSocket, lookup_host};
 
 use super::Settings;
-use crate::{BoxError, Engine, Flows, http, model};
+use crate::{BoxError, Engine, Flows, http};
 
 /// The default of 1,024 would drop connections when thousands of clients arrive at once.
 const BACKLOG: u32 = 4096;
@@ -16,12 +16,12 @@ pub(super) struct Options {
     listen: String,
 }
 
-pub(super) async fn run(flows: Flows, settings: &Settings, Options { listen }: &Options) -> Result<(), BoxError> {
+pub(super) async fn run(flows: &Flows, settings: &Settings, Options { listen }: &Options) -> Result<(), BoxError> {
     let model = settings
         .model
         .as_deref()
         .ok_or("`serve` needs a model: name one with --model PROVIDER:NAME, or --model offline")?;
-    let model = model::named(model)?;
+    let model = settings.open_model(model, flows)?;
     let cannot_listen = |cause: &dyn std::fmt::Display| format!("cannot listen on {listen}: {cause}");
     let address = lookup_host(listen)
         .await
@@ -30,7 +30,7 @@ pub(super) async fn run(flows: Flows, settings: &Settings, Options { listen }: &
     let address = address.filter(|address| address.ip().is_loopback());
     let address =
         address.ok_or_else(|| cannot_listen(&"the API checks no credentials, so it only listens on loopback"))?;
-    let engine = Engine::new(flows, model, settings.open_store()?);
+    let engine = Engine::new(flows.clone(), model, settings.open_store()?)?;
 
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(cfg!(unix))?;

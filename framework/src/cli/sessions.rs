@@ -25,7 +25,7 @@ pub(super) enum Command {
     },
 }
 
-pub(super) async fn run(flows: Flows, settings: &Settings, command: Command) -> Result<(), BoxError> {
+pub(super) async fn run(flows: &Flows, settings: &Settings, command: Command) -> Result<(), BoxError> {
     let folder = settings.folder()?;
     // Looking must not create a store, least of all under a mistyped name.
     if !folder.exists() {
@@ -34,7 +34,7 @@ pub(super) async fn run(flows: Flows, settings: &Settings, command: Command) -> 
         eprintln!("No sessions: {absent}.");
         return Ok(());
     }
-    let engine = Engine::new(flows, Offline, settings.open_store()?);
+    let engine = Engine::new(flows.clone(), Offline, settings.open_store()?)?;
     match command {
         Command::List => list(&engine).await,
         Command::Show { id, json, audit: true } => {
@@ -51,7 +51,11 @@ pub(super) async fn run(flows: Flows, settings: &Settings, command: Command) -> 
         Command::Show { id, json, .. } => {
             print(printable(&serde_json::to_string_pretty(&engine.session(&id).await?)?))?;
             if !json {
-                print(format_args!("\n{}", transcript::render(&engine.log(&id).await?).trim_end()))?;
+                let log = engine.log(&id).await?;
+                print(format_args!("\n{}", transcript::render(&log)))?;
+                session::usage_by_step(&log)
+                    .iter()
+                    .try_for_each(|(step, usage)| print(format_args!("{step}: {usage}")))?;
             }
             Ok(())
         }

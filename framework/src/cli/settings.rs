@@ -1,19 +1,21 @@
 //! Settings: flags beat the environment, which beats `staygo.toml`.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::BoxError;
+use crate::model::{Catalog, Model, ModelSettings, ProviderSettings};
 use crate::store::SledStore;
+use crate::{BoxError, Flows};
 
 const FILE: &str = "staygo.toml";
 
-#[derive(clap::Args, Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Settings {
-    /// `offline` or PROVIDER:NAME [env: STAYGO_MODEL]
+#[derive(clap::Args)]
+pub(super) struct Flags {
+    /// `offline`, an alias, or PROVIDER:NAME; several with commas are tried in turn [env: STAYGO_MODEL]
     #[arg(long, global = true, value_name = "PROVIDER:NAME")]
     pub model: Option<String>,
     /// Where sessions are kept [env: STAYGO_STORE] [default: .staygo/sessions]
@@ -21,19 +23,36 @@ pub(super) struct Settings {
     store: Option<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Settings {
+    pub model: Option<String>,
+    store: Option<String>,
+    providers: BTreeMap<String, ProviderSettings>,
+    aliases: BTreeMap<String, String>,
+    models: BTreeMap<String, ModelSettings>,
+}
+
 impl Settings {
-    /// Fills in what the flags left open.
-    pub fn completed(self) -> Result<Self, BoxError> {
+    pub fn read(flags: Flags) -> Result<Self, BoxError> {
         let file: Self = match std::fs::read_to_string(FILE) {
-            Ok(text) => toml::from_str(&text).map_err(|error| format!("{FILE}: {error}"))?,
+            Ok(text) => toml::from_str(&text).map_err(|error| {
+                // The error's own display quotes the line, which may hold a key.
+                let line = error.span().and_then(|span| text.get(..span.start)).map_or(1, |it| it.split('\n').count());
+                format!("{FILE}:{line}: {}", error.message())
+            })?,
             Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
             Err(error) => return Err(format!("{FILE}: {error}").into()),
         };
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        Ok(Self {
-            model: self.model.or_else(|| variable("STAYGO_MODEL")).or(file.model),
-            store: self.store.or_else(|| variable("STAYGO_STORE")).or(file.store),
-        })
+        let model = flags.model.or_else(|| variable("STAYGO_MODEL")).or(file.model);
+        Ok(Self { model, store: flags.store.or_else(|| variable("STAYGO_STORE")).or(file.store), ..file })
+    }
+
+    pub fn open_model(&self, name: &str, flows: &Flows) -> Result<Arc<dyn Model>, BoxError> {
+        let catalog =
+            Catalog { providers: self.providers.clone(), aliases: self.aliases.clone(), models: self.models.clone() };
+        Ok(catalog.model(name, Some(flows), |variable| std::env::var(variable).ok())?)
     }
 
     pub fn folder(&self) -> Result<&Path, BoxError> {

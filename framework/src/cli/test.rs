@@ -1,22 +1,24 @@
 //! `test`: runs scenario files.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::{complain, print};
+use crate::model::{Model, Offline};
 use crate::scenario::{self, Scenario};
 use crate::store::SledStore;
-use crate::{BoxError, Engine, Flows, model};
+use crate::{BoxError, Engine, Flows};
 
 /// Gives whether all passed. No scenario runs unless every file can be read.
-pub(super) async fn run(flows: Flows, live: Option<&str>, paths: &[PathBuf]) -> Result<bool, BoxError> {
+pub(super) async fn run(flows: &Flows, live: Option<Arc<dyn Model>>, paths: &[PathBuf]) -> Result<bool, BoxError> {
     let files = paths.iter().map(|path| scenario::find(path)).collect::<Result<Vec<_>, _>>()?.concat();
-    let read = files.iter().filter_map(|file| Scenario::read(file, &flows).inspect_err(complain).ok());
+    let read = files.iter().filter_map(|file| Scenario::read(file, flows).inspect_err(complain).ok());
     let scenarios: Vec<Scenario> = read.collect();
     if scenarios.len() < files.len() {
         return Err(format!("{} of {} files cannot be run", files.len() - scenarios.len(), files.len()).into());
     }
 
-    let engine = Engine::new(flows, model::named(live.unwrap_or("offline"))?, SledStore::temporary()?);
+    let engine = Engine::new(flows.clone(), live.clone().unwrap_or(Arc::new(Offline)), SledStore::temporary()?)?;
     let mut failed = 0;
     for scenario in &scenarios {
         let result = if live.is_some() { scenario.run_live(&engine).await } else { scenario.run(&engine).await };

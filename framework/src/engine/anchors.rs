@@ -2,13 +2,15 @@
 
 use super::turn::Turn;
 use crate::flow::BuiltAnchor;
-use crate::session::{Check, CheckKind, Event};
+use crate::session::{Check, CheckKind, Event, Opaque};
 
 /// A reply that has passed every anchor.
 pub(super) struct Cleared {
     pub text: String,
     /// Whether it stands in for the reply that was meant.
     pub replaced: bool,
+    /// Only with the model's own words, unchanged.
+    pub opaque: Option<Opaque>,
 }
 
 impl<'a> Turn<'a> {
@@ -38,7 +40,9 @@ impl<'a> Turn<'a> {
             breached = self.breached(&cleaned);
             text = cleaned;
         }
-        let Some(BuiltAnchor { fallback, .. }) = breached else { return Cleared { text, replaced: false } };
+        let Some(BuiltAnchor { fallback, .. }) = breached else {
+            return Cleared { text, replaced: false, opaque: None };
+        };
         let stand_ins = fallback.iter().chain([&self.graph.apology]).map(|template| self.words().last_resort(template));
         let text = stand_ins.collect::<Vec<_>>().into_iter().find(|text| self.breached(text).is_none());
         if text.is_none() {
@@ -47,6 +51,6 @@ impl<'a> Turn<'a> {
                 "even the fallback breaches an anchor, so the reply is empty"
             );
         }
-        Cleared { text: text.unwrap_or_default(), replaced: true }
+        Cleared { text: text.unwrap_or_default(), replaced: true, opaque: None }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::Update;
 use super::door::Refusal;
 use super::turn::{Stop, Turn};
 use crate::flow::{Arguments, Decision};
@@ -14,16 +15,17 @@ const UNKNOWN: &str = "The outcome is unknown. Calling the tool again retries th
 impl Turn<'_> {
     /// Runs calls in order until one stays, goes or is refused. Gives the reply if a tool said one.
     pub(super) async fn run_calls(&mut self, completion: Completion) -> Result<Option<String>, Stop> {
-        let Completion { text, mut calls, truncated, usage } = completion;
+        let Completion { text, mut calls, truncated, usage, opaque } = completion;
         let arguments: Vec<_> = calls.iter_mut().map(take_arguments).collect();
         self.give_ids(&mut calls);
-        self.record(Event::Model { text, calls: calls.clone(), usage });
+        self.record(Event::Model { text, calls: calls.iter().map(sendable).collect(), usage, opaque });
 
         for (Call { id: call, tool, .. }, arguments) in calls.into_iter().zip(arguments) {
             let arguments = if truncated { Err("your reply was cut off for its length".into()) } else { arguments };
             let (method, arguments) = match self.admit(&tool, arguments) {
                 Ok(admitted) => admitted,
                 Err(Refusal { outcome, text }) => {
+                    self.announce(|| Update::Tool { name: tool, outcome });
                     self.record(Event::Result { call, outcome, text });
                     self.close_calls(SKIPPED);
                     return Ok(None);
@@ -40,6 +42,7 @@ impl Turn<'_> {
             if let Some(arguments) = retried {
                 text += &format!("\n(This retried the earlier call, with its arguments {arguments}.)");
             }
+            self.announce(|| Update::Tool { name: tool, outcome });
             self.record(Event::Result { call, outcome, text });
             let is_last = outcome != Outcome::Told || said.is_some();
             if is_last {
@@ -86,8 +89,18 @@ impl Turn<'_> {
     }
 }
 
+/// A name that the model made up may be one that providers refuse to be sent.
+fn sendable(call: &Call) -> Call {
+    let plain = call.tool.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
+    Call { tool: if call.tool.is_empty() { "_".into() } else { plain.collect() }, ..call.clone() }
+}
+
 /// Parses a call's arguments. What is no JSON object is taken out of the call, as providers refuse to be sent it.
 fn take_arguments(call: &mut Call) -> Result<Arguments, String> {
+    // Some models encode the whole object twice.
+    if let Ok(inner) = serde_json::from_str(&call.arguments) {
+        call.arguments = inner;
+    }
     serde_json::from_str(&call.arguments).or_else(|error| {
         let sent = std::mem::replace(&mut call.arguments, "{}".into());
         match sent.trim() {

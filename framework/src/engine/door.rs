@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::turn::Turn;
+use crate::flow::shape::Shape;
 use crate::flow::{Arguments, Method, Reach, Trigger, quoted};
 use crate::session::{Event, Outcome};
 
@@ -40,6 +41,7 @@ impl<'a> Turn<'a> {
         } else {
             signature.check_names(&arguments)?;
             let mut whole = Value::Object(arguments);
+            Shape::new(&method.schema).mend(&mut whole);
             quotes = quoted::respell(&method.schema, &mut whole, &self.typed(signature.latest_only))?;
             method.constraints.as_ref().map_err(String::clone)?.check("", &whole)?;
             arguments = whole.as_object_mut().map(std::mem::take).unwrap_or_default();

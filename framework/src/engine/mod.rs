@@ -2,6 +2,7 @@
 
 mod anchors;
 mod calls;
+mod converse;
 mod door;
 mod error;
 mod methods;
@@ -9,6 +10,7 @@ mod moves;
 mod oracle;
 mod queue;
 mod requests;
+mod stream;
 mod turn;
 mod view;
 
@@ -19,8 +21,9 @@ use jiff::ZonedDateTime;
 pub use self::error::Error;
 use self::queue::Queues;
 pub use self::requests::{Opening, Sending, Starting};
+pub use self::stream::{Update, Updates};
 pub use self::view::{Answer, Snapshot};
-use crate::flow::Flows;
+use crate::flow::{BuildError, Flows};
 use crate::model::Model;
 use crate::store::Store;
 
@@ -42,18 +45,21 @@ struct Parts {
 
 impl Engine {
     /// An engine on the system's clock and time zone, whose session ids are ULIDs.
-    pub fn new(flows: Flows, model: impl Model, store: impl Store) -> Self {
-        Self(Arc::new(Parts {
+    ///
+    /// It is an error if the model cannot be offered one of the flows' tools.
+    pub fn new(flows: Flows, model: impl Model, store: impl Store) -> Result<Self, BuildError> {
+        flows.check_tools(|tool, alias| model.accepts(tool, alias))?;
+        Ok(Self(Arc::new(Parts {
             flows,
             model: Arc::new(model),
             store: Arc::new(store),
             clock: Arc::new(ZonedDateTime::now),
             ids: Arc::new(|| ulid::Ulid::generate().to_string()),
             queues: Queues::default(),
-        }))
+        })))
     }
 
-    /// The same engine with another model.
+    /// The same engine with another model. A tool that this one cannot be offered fails the turns of its step.
     pub fn with_model(mut self, model: impl Model) -> Self {
         Arc::make_mut(&mut self.0).model = Arc::new(model);
         self

@@ -1,7 +1,7 @@
 //! Takes a session from step to step: exit hook, entry hook, and on at once if the entry hook says so.
 
-use super::Error;
 use super::turn::{Stop, Turn};
+use super::{Error, Update};
 use crate::flow::{Arguments, Decision, Method, Trigger, join};
 use crate::session::{CutShort, Event, Move, Moving};
 
@@ -31,6 +31,7 @@ impl<'a> Turn<'a> {
         }
         self.node = target;
         self.moves += 1;
+        self.announce(|| Update::Move(step.to));
         Ok(self.commit_after(hook).await?)
     }
 

@@ -1,18 +1,19 @@
-//! Structured calls, made from inside a method and counted against its turn.
+//! A turn's model calls, counted and timed, those that its methods make included.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::flow::{BoxError, Oracle};
-use crate::model::{Message, Model, ModelError, Request};
+use crate::model::{Completion, Message, Model, ModelError, Request};
 use crate::session::Event;
 
 /// A turn's model, and what is left of its cap on calls.
 pub(super) struct Budget {
-    pub model: Arc<dyn Model>,
+    model: Arc<dyn Model>,
     calls_left: AtomicU32,
     events: Mutex<Vec<Event>>,
 }
@@ -30,6 +31,14 @@ impl Budget {
         self.calls_left.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).map(drop).map_err(|_| Exhausted)
     }
 
+    /// Calls the model, and times it.
+    pub async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
+        let began = Instant::now();
+        let mut completion = self.model.complete(request).await?;
+        (completion.usage.calls, completion.usage.latency_ms) = (1, began.elapsed().as_millis() as u64);
+        Ok(completion)
+    }
+
     /// The structured calls since this was last asked.
     pub fn take_events(&self) -> Vec<Event> {
         std::mem::take(&mut self.events.lock().unwrap_or_else(PoisonError::into_inner))
@@ -38,10 +47,11 @@ impl Budget {
 
 #[async_trait]
 impl Oracle for Budget {
-    async fn ask(&self, system: &str, prompt: &str, schema: &Value) -> Result<String, BoxError> {
+    async fn ask(&self, system: &str, prompt: &str, schema: &Value, alias: Option<&str>) -> Result<String, BoxError> {
         self.spend()?;
-        let request = Request { system, messages: &[Message::User(prompt)], tools: &[], ask: "", output: Some(schema) };
-        let completion = self.model.complete(request).await?;
+        let messages = &[Message::User(prompt)];
+        let completion =
+            self.complete(Request { system, messages, output: Some(schema), alias, ..Request::default() }).await?;
         let event = Event::Generated { text: completion.text.clone(), usage: completion.usage };
         self.events.lock().unwrap_or_else(PoisonError::into_inner).push(event);
         Ok(completion.text)

@@ -1,10 +1,12 @@
 //! The ways into a turn: start a session, open one by a channel's key, or send a message.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
+use super::stream::{Updates, Watcher};
 use super::turn::Turn;
 use super::{Answer, Engine, Error};
 use crate::session::{Event, Head, Record, Session, Status, to_json};
@@ -108,17 +110,18 @@ impl Starting {
     pub fn context(self, context: impl Into<Option<Value>>) -> Self {
         Self { context: context.into(), ..self }
     }
-}
 
-impl IntoFuture for Starting {
-    type Output = Result<Answer, Error>;
-    type IntoFuture = BoxFuture<'static, Self::Output>;
+    /// Runs the turn, and tells of it as it happens.
+    pub fn stream(self) -> Updates {
+        Watcher::watch(|watcher| self.begin(Some(watcher)))
+    }
 
-    fn into_future(self) -> Self::IntoFuture {
+    fn begin(self, watcher: Option<Arc<Watcher>>) -> BoxFuture<'static, Result<Answer, Error>> {
         let Self { engine, flow, message, context, id } = self;
         Box::pin(detached(async move {
             message.as_deref().map_or(Ok(()), |message| engine.check_message(message))?;
             let mut turn = engine.create(&flow, None, context)?;
+            turn.watcher = watcher;
             let mut tickets = Vec::new();
             if let Some(id) = &id {
                 check_text("message id", id, NAME_BYTES)?;
@@ -139,6 +142,15 @@ impl IntoFuture for Starting {
     }
 }
 
+impl IntoFuture for Starting {
+    type Output = Result<Answer, Error>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        self.begin(None)
+    }
+}
+
 /// A request made by [`Engine::send`]. Await it.
 #[must_use = "nothing happens until it is awaited"]
 pub struct Sending {
@@ -154,7 +166,26 @@ impl Sending {
         Self { id: id.into().map(String::from), ..self }
     }
 
-    async fn run(self) -> Result<Answer, Error> {
+    /// Runs the turn, and tells of it as it happens.
+    pub fn stream(self) -> Updates {
+        Watcher::watch(|watcher| self.begin(Some(watcher)))
+    }
+
+    fn begin(self, watcher: Option<Arc<Watcher>>) -> BoxFuture<'static, Result<Answer, Error>> {
+        Box::pin(async move {
+            self.engine.check_message(&self.message)?;
+            self.id.as_deref().map_or(Ok(()), |id| check_text("message id", id, NAME_BYTES))?;
+            // Tasks start in any order, so the place in the queue is taken first.
+            let ticket = self.engine.0.queues.wait(&self.session).await;
+            detached(async move {
+                let _ticket = ticket;
+                self.run(watcher).await
+            })
+            .await
+        })
+    }
+
+    async fn run(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {
         let Self { engine, session, message, id } = self;
         let mut turn = Turn::next(&engine, engine.load(&session).await?).await?;
         if let Some(id) = &id {
@@ -170,6 +201,7 @@ impl Sending {
         if turn.session.head.status != Status::Running {
             return Err(Error::Finished(session));
         }
+        turn.watcher = watcher;
         turn.record(Event::Message { text: message, id });
         turn.run().await
     }
@@ -180,17 +212,7 @@ impl IntoFuture for Sending {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move {
-            self.engine.check_message(&self.message)?;
-            self.id.as_deref().map_or(Ok(()), |id| check_text("message id", id, NAME_BYTES))?;
-            // Tasks start in any order, so the place in the queue is taken first.
-            let ticket = self.engine.0.queues.wait(&self.session).await;
-            detached(async move {
-                let _ticket = ticket;
-                self.run().await
-            })
-            .await
-        })
+        self.begin(None)
     }
 }
 

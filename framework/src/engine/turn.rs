@@ -1,20 +1,17 @@
-//! One turn: ask the model and run its calls until there is a reply, then commit.
+//! One turn, as a transaction: how it begins, commits and ends.
 
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::Instant;
 
 use super::anchors::Cleared;
 use super::oracle::Budget;
+use super::stream::{Update, Watcher};
 use super::{Answer, Engine, Error};
 use crate::flow::{Graph, Node, Verdict, Words, join};
-use crate::model::{Completion, Request};
-use crate::session::{CutShort, Event, Json, Message, Moving, Record, Reply, Session, Status, Usage};
+use crate::session::{CutShort, Event, Json, Moving, Record, Reply, Session, Status, Usage};
 use crate::store::{Claim, Commit};
-
-const EMPTY_REPLY: &str = "Your last reply was empty. Answer the customer, or call a tool.";
-const TRUNCATED_REPLY: &str = "Your last reply was cut off for its length, and nobody saw it. Be much briefer.";
 
 /// A turn works on its own copy of the session, so failing is just dropping it.
 pub(super) struct Turn<'a> {
@@ -32,6 +29,7 @@ pub(super) struct Turn<'a> {
     pub effect_started: bool,
     pub moves: u32,
     pub budget: Arc<Budget>,
+    pub watcher: Option<Arc<Watcher>>,
     usage: Usage,
 }
 
@@ -66,6 +64,7 @@ impl<'a> Turn<'a> {
             effect_started: false,
             moves: 0,
             budget,
+            watcher: None,
             usage,
         }
     }
@@ -107,6 +106,10 @@ impl<'a> Turn<'a> {
         self.pending.push(event);
     }
 
+    pub fn announce(&self, update: impl FnOnce() -> Update) {
+        self.watcher.as_ref().inspect(|watcher| watcher.send(update()));
+    }
+
     /// The window of the log, with what this turn has not committed yet.
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
         self.session.events().chain(&self.pending)
@@ -135,54 +138,6 @@ impl<'a> Turn<'a> {
         }
     }
 
-    async fn converse(&mut self) -> Result<Cleared, Stop> {
-        let mut said = self.finish_move().await?;
-        let (mut mistake, mut breaches) = (String::new(), Vec::new());
-        loop {
-            if let Some(said) = said {
-                return Ok(self.clear(said));
-            }
-            let completion = self.ask_model(&std::mem::take(&mut mistake)).await?;
-            if !completion.calls.is_empty() {
-                said = self.run_calls(completion).await?;
-                continue;
-            }
-            self.record(Event::Model { text: String::new(), calls: Vec::new(), usage: completion.usage });
-            let text = completion.text.trim();
-            if completion.truncated || text.is_empty() {
-                mistake += if completion.truncated { TRUNCATED_REPLY } else { EMPTY_REPLY };
-                continue;
-            }
-            let breached = self.breached(text);
-            breaches.extend(breached.map(|built| built.anchor.name));
-            match breached.map(|built| &built.anchor) {
-                Some(anchor)
-                    if breaches.iter().filter(|name| **name == anchor.name).count() <= anchor.refine as usize =>
-                {
-                    mistake =
-                        format!("Your last reply was not sent, because it broke this rule: {}", anchor.description);
-                }
-                _ => return Ok(self.mend(text.into(), breached)),
-            }
-        }
-    }
-
-    /// A `mistake` that has no call to answer goes in the system message: the engine never writes for the customer.
-    async fn ask_model(&mut self, mistake: &str) -> Result<Completion, Stop> {
-        self.budget.spend().map_err(|_| Stop::Cut(CutShort::ModelCalls))?;
-        self.check_time()?;
-        self.session.slide_window(&self.pending, self.engine.flows().limits().window);
-        let (words, template) = (self.words(), |error: minijinja::Error| Error::Template(error.to_string()));
-        let ask = words.ask().map_err(template)?;
-        let instruction = self.session.head.instruction.as_deref().unwrap_or_default();
-        let system = join([&*words.prompt(&ask).map_err(template)?, instruction, mistake], "\n\n");
-        let messages: Vec<Message> = self.events().filter_map(Event::message).collect();
-        let request =
-            Request { system: &system, messages: &messages, tools: self.node.tools(), ask: &ask, output: None };
-        let answer = timeout_at(self.deadline, self.budget.model.complete(request)).await;
-        Ok(answer.map_err(|_| Stop::Cut(CutShort::Time))??)
-    }
-
     pub fn words(&self) -> Words<'_> {
         let Session { states, context, .. } = &self.session;
         Words { graph: self.graph, node: self.node, states, context: context.as_ref(), today: self.now.date() }
@@ -205,7 +160,7 @@ impl<'a> Turn<'a> {
 
     async fn reply(
         &mut self,
-        Cleared { text, replaced }: Cleared,
+        Cleared { text, replaced, opaque }: Cleared,
         cut_short: Option<CutShort>,
     ) -> Result<Answer, Error> {
         let head = &self.session.head;
@@ -216,7 +171,8 @@ impl<'a> Turn<'a> {
             None if self.node.is_terminal() => Status::Completed,
             _ => Status::Running,
         };
-        let reply = Reply { text, turn: head.turn + 1, step: head.step.clone(), status, cut_short, stand_in: replaced };
+        let reply =
+            Reply { text, turn: head.turn + 1, step: head.step.clone(), status, cut_short, stand_in: replaced, opaque };
         self.record(Event::Reply(reply.clone()));
         self.commit().await?;
         Ok(Answer::new(&self.session.head.id, reply, self.usage))

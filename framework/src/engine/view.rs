@@ -63,6 +63,8 @@ pub struct Snapshot {
     pub turn: u64,
     /// The state of every step that has fields, by the step's name.
     pub state: Map<String, Value>,
+    /// What all of its model calls have cost.
+    pub usage: Usage,
     /// Effects whose outcome is unknown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsettled: Vec<Effect>,
@@ -78,8 +80,8 @@ impl Engine {
         let parse = |(name, json): (&str, &Json)| Some((name.to_owned(), serde_json::from_str(json.get()).ok()?));
         let all = declared.chain(undeclared.map(|(name, json)| (name.as_str(), json)));
         let state = all.filter(|(_, json)| json.get() != "{}").filter_map(parse).collect();
-        let crate::session::Head { id, flow, step, status, turn, unsettled, .. } = head;
-        Ok(Snapshot { session: id, flow, step, status, turn, state, unsettled })
+        let crate::session::Head { id, flow, step, status, turn, usage, unsettled, .. } = head;
+        Ok(Snapshot { session: id, flow, step, status, turn, state, usage, unsettled })
     }
 
     /// A session's whole log.

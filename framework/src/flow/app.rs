@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::checks::AnyRule;
-use super::{Anchor, AnyStep, BuildError, Checked, Gate, Graph, Prompt, Rule, Step, StepId, Target, shape};
+use super::{Anchor, AnyStep, BuildError, Checked, Gate, Graph, Prompt, Rule, Step, StepId, Target, ToolSpec, shape};
 
 /// A conversation: a first step, and every step that its edges lead to.
 pub struct Flow {
@@ -208,6 +208,20 @@ impl Flows {
     /// The application's limits.
     pub fn limits(&self) -> &Limits {
         &self.0.limits
+    }
+
+    /// Asks `accepts` about each tool, with the alias of its step.
+    pub(crate) fn check_tools(
+        &self,
+        accepts: impl Fn(&ToolSpec, Option<&str>) -> Result<(), String>,
+    ) -> Result<(), BuildError> {
+        for (graph, step) in self.iter().flat_map(|graph| graph.steps().iter().map(move |step| (graph, step))) {
+            for tool in step.tools() {
+                let fault = |fault| format!("`{}::{}` cannot be offered to {fault}", step.name(), tool.name);
+                accepts(tool, step.alias()).map_err(|it| BuildError { flow: graph.name().into(), fault: fault(it) })?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn service<T: 'static>(&self) -> Option<&T> {

@@ -14,7 +14,7 @@ const TRIES: usize = 3;
 /// The engine's side of a structured call, which counts it against the turn.
 #[async_trait]
 pub(crate) trait Oracle: Send + Sync {
-    async fn ask(&self, system: &str, prompt: &str, schema: &Value) -> Result<String, BoxError>;
+    async fn ask(&self, system: &str, prompt: &str, schema: &Value, alias: Option<&str>) -> Result<String, BoxError>;
     fn unusable(&self, fault: &str) -> BoxError;
 }
 
@@ -48,8 +48,8 @@ impl Context {
         let (mut system, mut fault) =
             (format!("Answer with only a JSON object of this schema:\n{schema}"), String::new());
         for _ in 0..TRIES {
-            let answer = self.oracle.ask(&system, prompt, &schema).await?;
-            match read(&answer, constraints) {
+            let answer = self.oracle.ask(&system, prompt, &schema, self.node().alias()).await?;
+            match read(&answer, &schema, constraints) {
                 Ok(value) => return Ok(value),
                 Err(wrong) => fault = wrong,
             }
@@ -59,11 +59,12 @@ impl Context {
     }
 }
 
-fn read<T: DeserializeOwned>(answer: &str, constraints: Option<&Constraints>) -> Result<T, String> {
+fn read<T: DeserializeOwned>(answer: &str, schema: &Value, constraints: Option<&Constraints>) -> Result<T, String> {
     // A model that is not held to the schema by its provider tends to put a code fence around the object.
     let object = answer.find('{').map_or(answer, |start| &answer[start..]);
     let answer = serde_json::Deserializer::from_str(object).into_iter::<Value>().next().unwrap_or(Ok(json!({})));
-    let answer = answer.map_err(|error| format!("it is not JSON: {error}"))?;
+    let mut answer = answer.map_err(|error| format!("it is not JSON: {error}"))?;
+    shape::Shape::new(schema).mend(&mut answer);
     let value = answer.get("value").ok_or("it has no `value`")?;
     constraints.map_or(Ok(()), |constraints| constraints.check("value", value))?;
     T::deserialize(value).map_err(|error| error.to_string())

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::checks::{Constraints, Verdict};
 use super::step::to_state;
-use super::{Arguments, BoxError, Context, Decision, Next, Signature, Step, Trigger, quoted};
+use super::{Arguments, BoxError, Context, Decision, Dialect, Fitted, Next, Signature, Step, Trigger, quoted};
 use crate::session::Json;
 
 /// A tool as the model sees it.
@@ -21,6 +21,20 @@ pub struct ToolSpec {
     pub description: &'static str,
     /// The JSON schema of its arguments.
     pub parameters: Value,
+    #[serde(skip)]
+    fitted: [Result<Fitted, String>; Dialect::ALL.len()],
+}
+
+impl ToolSpec {
+    /// Fits the schema to every dialect, once.
+    pub fn new(name: &'static str, description: &'static str, parameters: Value) -> Self {
+        Self { name, description, fitted: Dialect::ALL.map(|dialect| dialect.fit(&parameters)), parameters }
+    }
+
+    /// Its schema in a dialect, or why it has none.
+    pub fn fitted(&self, dialect: Dialect) -> Result<&Fitted, String> {
+        self.fitted[dialect as usize].as_ref().map_err(String::clone)
+    }
 }
 
 /// What a method leaves behind.
@@ -84,6 +98,6 @@ impl Method {
 
     pub(super) fn spec(&self) -> ToolSpec {
         let Signature { name, description, .. } = self.signature;
-        ToolSpec { name, description, parameters: quoted::without_marks(self.schema.clone()) }
+        ToolSpec::new(name, description, quoted::without_marks(self.schema.clone()))
     }
 }

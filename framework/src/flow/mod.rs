@@ -3,6 +3,7 @@
 mod app;
 mod checks;
 mod context;
+mod dialect;
 mod faults;
 mod generate;
 mod graph;
@@ -23,6 +24,7 @@ pub use app::{App, Flow, Flows, Limits, UnknownFlow};
 pub use checks::{Anchor, Checked, Gate, Probe, Rule, Target};
 pub(crate) use checks::{Breach, BuiltAnchor, Verdict};
 pub use context::Context;
+pub use dialect::{Dialect, Fitted};
 pub(crate) use generate::Oracle;
 pub use graph::{BuildError, Graph};
 pub(crate) use method::Output;

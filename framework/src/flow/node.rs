@@ -98,6 +98,11 @@ impl Node {
         self.definition.terminal
     }
 
+    /// The alias of the model that it asks for.
+    pub fn alias(&self) -> Option<&'static str> {
+        self.definition.model
+    }
+
     /// Every way out of it.
     pub fn edges(&self) -> impl Iterator<Item = Edge> {
         let declared = self.definition.next.iter().map(|step| Edge { to: step.name, when: None });

@@ -1,7 +1,7 @@
 //! Answers questions about a JSON schema: which fields a value has, and of which types.
 
-use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 /// Schemas are inlined, because many providers refuse `$ref`. Only a recursive type keeps one.
@@ -16,32 +16,27 @@ pub fn stored<T: JsonSchema>() -> Value {
 
 /// The schema of what `T` can be read from.
 pub fn read<T: JsonSchema>() -> Value {
-    settings().into_generator().into_root_schema_for::<T>().to_value()
+    // As a subschema, a recursive type refers to `$defs` and not to the root, so that it can be wrapped.
+    let mut generator = settings().into_generator();
+    let schema = generator.subschema_for::<T>().to_value();
+    with_definitions(schema, &mut generator)
+}
+
+pub(super) fn with_definitions(mut schema: Value, generator: &mut SchemaGenerator) -> Value {
+    if !generator.definitions().is_empty() {
+        schema["$defs"] = generator.take_definitions(true).into();
+    }
+    schema
 }
 
 /// The schema of `{"value": ...}`, for providers that only give structured answers as objects.
 pub(super) fn wrapped(mut inner: Value) -> Value {
-    let mut take = |key| inner.as_object_mut()?.shift_remove(key);
-    let (definitions, _, _) = (take("$defs"), take("$schema"), take("title"));
-    repoint_root(&mut inner);
+    let definitions = inner.as_object_mut().and_then(|keywords| keywords.shift_remove("$defs"));
     let mut outer = json!({ "type": "object", "properties": { "value": inner }, "required": ["value"], "additionalProperties": false });
-    if let Some(mut definitions) = definitions {
-        repoint_root(&mut definitions);
+    if let Some(definitions) = definitions {
         outer["$defs"] = definitions;
     }
     outer
-}
-
-/// A recursive type refers to itself as the root, which it no longer is.
-fn repoint_root(schema: &mut Value) {
-    if schema.get("$ref").is_some_and(|target| target == "#") {
-        schema["$ref"] = "#/properties/value".into();
-    }
-    match schema {
-        Value::Array(items) => items.iter_mut().for_each(repoint_root),
-        Value::Object(fields) => fields.values_mut().for_each(repoint_root),
-        _ => {}
-    }
 }
 
 static ANYTHING: Value = Value::Bool(true);
@@ -115,6 +110,31 @@ impl<'a> Shape<'a> {
             Value::Array(types) => types.iter().any(|one| one == name),
             one => one == name,
         })
+    }
+
+    /// Undoes two habits of models that change no meaning: JSON inside a string where the schema has no string, and
+    /// `null` for a field that is left out.
+    pub fn mend(&self, value: &mut Value) {
+        if let Some(text) = value.as_str().filter(|_| !self.names_type("string") && !self.is_open())
+            && let Ok(decoded) = serde_json::from_str(text)
+        {
+            *value = decoded;
+        }
+        match value {
+            Value::Array(items) => {
+                items
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, item)| _ = self.item(index).map(|shape| shape.mend(item)));
+            }
+            Value::Object(fields) => fields.retain(|name, field| {
+                self.field(name).is_none_or(|shape| {
+                    shape.mend(field);
+                    !field.is_null() || shape.names_type("null") || shape.is_open()
+                })
+            }),
+            _ => {}
+        }
     }
 
     /// The plainest value that fits: the first choice, the lowest number, no text, no items.

@@ -176,12 +176,9 @@ impl Signature {
                 required.push(trial.name);
             }
         }
-        let mut schema =
+        let schema =
             json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
-        if !generator.definitions().is_empty() {
-            schema["$defs"] = generator.take_definitions(true).into();
-        }
-        schema
+        shape::with_definitions(schema, &mut generator)
     }
 
     pub(crate) fn check_names(&self, arguments: &Arguments) -> Result<(), String> {

@@ -61,6 +61,8 @@ pub struct Definition {
     pub terminal: bool,
     /// Whether each visit starts with empty state.
     pub fresh: bool,
+    /// The alias of the model that it asks for.
+    pub model: Option<&'static str>,
     /// The steps that it may go to.
     pub next: Vec<AnyStep>,
     /// Its tools and hooks.

@@ -1,27 +1,35 @@
 //! The language model, behind one small trait.
 
-mod chat;
+mod catalog;
 mod offline;
-mod provider;
+mod presets;
+mod remote;
+mod routes;
 mod scripted;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use serde_json::{Value, json};
 
-pub use chat::ChatCompletions;
-pub use offline::Offline;
-pub use provider::{UnusableModel, named};
-pub use scripted::Scripted;
-
-pub use crate::flow::ToolSpec;
-pub use crate::session::{Call, Message, Usage};
+pub use self::catalog::{Catalog, UnusableModel, named};
+#[cfg(feature = "cli")]
+pub(crate) use self::catalog::{ModelSettings, ProviderSettings};
+pub use self::offline::Offline;
+pub use self::scripted::Scripted;
+pub use crate::flow::{Dialect, Fitted, ToolSpec};
+pub use crate::session::{Call, Message, Opaque, Usage};
 
 /// Anything that can continue a conversation.
 #[async_trait]
 pub trait Model: Send + Sync + 'static {
     /// Answers one request.
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError>;
+
+    /// Says why it could not offer a tool of a step that asks for `alias`. An engine asks this when it is built.
+    fn accepts(&self, _tool: &ToolSpec, _alias: Option<&str>) -> Result<(), String> {
+        Ok(())
+    }
 }
 
 #[async_trait]
@@ -29,10 +37,14 @@ impl<M: Model + ?Sized> Model for Arc<M> {
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
         (**self).complete(request).await
     }
+
+    fn accepts(&self, tool: &ToolSpec, alias: Option<&str>) -> Result<(), String> {
+        (**self).accepts(tool, alias)
+    }
 }
 
 /// What a model is asked, in no provider's format.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Request<'a> {
     /// The leading system message.
@@ -44,7 +56,19 @@ pub struct Request<'a> {
     /// The current step's `ask` line, for models that cannot word their own.
     pub ask: &'a str,
     /// In a structured call, the schema of the JSON object that the answer's text must be.
-    pub output: Option<&'a serde_json::Value>,
+    pub output: Option<&'a Value>,
+    /// The alias that the step asks for.
+    pub alias: Option<&'a str>,
+    /// Where to send the text as it comes, if anyone is watching. A model may ignore it.
+    pub sink: Option<&'a dyn Sink>,
+}
+
+/// Takes a model's text as it comes.
+pub trait Sink: Send + Sync {
+    /// More text.
+    fn text(&self, piece: &str);
+    /// The text so far is withdrawn, because the model starts again.
+    fn discard(&self);
 }
 
 /// What a model answered.
@@ -54,10 +78,12 @@ pub struct Completion {
     pub text: String,
     /// Its calls, in order.
     pub calls: Vec<Call>,
-    /// Whether it stopped at a limit on length. Nothing in such an answer is run or delivered.
+    /// Whether it was stopped before its end. Nothing in such an answer is run or delivered.
     pub truncated: bool,
-    /// What it cost.
+    /// Its tokens and cost. The engine adds the count and the latency.
     pub usage: Usage,
+    /// What the provider wants back with it.
+    pub opaque: Option<Opaque>,
 }
 
 impl Completion {
@@ -67,8 +93,8 @@ impl Completion {
     }
 
     /// An answer to a structured call.
-    pub fn value(value: impl Into<serde_json::Value>) -> Self {
-        Self::say(serde_json::json!({ "value": value.into() }).to_string())
+    pub fn value(value: impl Into<Value>) -> Self {
+        Self::say(json!({ "value": value.into() }).to_string())
     }
 
     /// An answer that calls one tool.
@@ -89,15 +115,27 @@ impl Completion {
 pub struct ModelError {
     /// The provider and the model's name.
     pub model: String,
-    /// The cause, in the server's own words if it had any. It never holds a key.
+    /// The cause, with the status and the server's own words if it had any. It never holds a key.
     pub message: String,
-    /// Whether it took too long.
-    pub timed_out: bool,
+    /// What can be done about it.
+    pub kind: ErrorKind,
+}
+
+/// The kinds of [`ModelError`] that the engine tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request does not fit the model's context. The engine tries once more with less history.
+    Overflow,
+    /// It took too long.
+    Timeout,
+    /// Anything else.
+    Other,
 }
 
 impl ModelError {
-    /// A failure other than a timeout.
+    /// A failure of the kind [`ErrorKind::Other`].
     pub fn new(model: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { model: model.into(), message: message.into(), timed_out: false }
+        Self { model: model.into(), message: message.into(), kind: ErrorKind::Other }
     }
 }

@@ -71,7 +71,7 @@ pub fn harness(app: App, folder: impl AsRef<Path>) -> ExitCode {
 }
 
 fn trials(app: App, folder: &Path) -> Result<Vec<Trial>, BoxError> {
-    let engine = Engine::new(app.build()?, Offline, SledStore::temporary()?);
+    let engine = Engine::new(app.build()?, Offline, SledStore::temporary()?)?;
     let runtime = Arc::new(tokio::runtime::Runtime::new()?);
     let trial = |path: PathBuf| {
         let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().replace('\\', "/");

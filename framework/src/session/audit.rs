@@ -24,7 +24,8 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
         let mut row = |name: String, detail: &str| rows.push(AuditRow { at: *at, name, detail: detail.into() });
         for event in events {
             match event {
-                Event::Model { calls: made, .. } => {
+                Event::Model { calls: made, usage, .. } => {
+                    row("model".into(), &usage.to_string());
                     made.iter().for_each(|call| row(format!("call:{}", call.tool), &call.arguments));
                     calls = made.iter();
                 }
@@ -39,7 +40,10 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                         Outcome::Unknown => row(format!("unknown:{tool}"), ""),
                     }
                 }
-                Event::Generated { text, .. } => row("generate".into(), text),
+                Event::Generated { text, usage } => {
+                    row("model".into(), &usage.to_string());
+                    row("generate".into(), text);
+                }
                 Event::Effect(effect) => {
                     row(format!("effect:{}:started", effect.method), &format!("{} {}", effect.arguments, effect.key))
                 }

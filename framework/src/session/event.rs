@@ -1,12 +1,12 @@
 //! The log. History, transcript and audit trail are all views of these events.
 
 use std::fmt;
-use std::ops::AddAssign;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Json, Status};
+use super::usage::packed;
+use super::{Json, Status, Usage};
 
 /// The events of one commit. A turn is one record, and two more for each effect in it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,7 +54,11 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         calls: Vec<Call>,
         /// What the answer cost.
+        #[serde(with = "packed")]
         usage: Usage,
+        /// What its provider wants back with the calls.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        opaque: Option<Opaque>,
     },
     /// A call got its result.
     Result {
@@ -77,6 +81,7 @@ pub enum Event {
         /// Its answer.
         text: String,
         /// What the answer cost.
+        #[serde(with = "packed")]
         usage: Usage,
     },
     /// A gate, probe or anchor ran.
@@ -147,6 +152,18 @@ pub struct Call {
     pub tool: String,
     /// The arguments as JSON text. In the log this is always an object.
     pub arguments: String,
+}
+
+/// A provider's own data about an answer, such as reasoning and signatures. It returns only to where it came from.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opaque {
+    /// Where it came from.
+    pub source: String,
+    /// The data.
+    pub data: Json,
+    /// A digest of the request, if the data is only valid after that same prompt and history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub binding: Option<String>,
 }
 
 /// How a call went.
@@ -221,6 +238,9 @@ pub struct Reply {
     /// Whether these words only stand in for the step's own, so that the customer has not seen its question in them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stand_in: bool,
+    /// What the model's provider wants back with these words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opaque: Option<Opaque>,
 }
 
 /// Why a turn ended with the apology.
@@ -243,21 +263,5 @@ pub enum CutShort {
 impl fmt::Display for CutShort {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
-    }
-}
-
-/// What model calls cost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Usage {
-    /// Tokens sent.
-    pub input_tokens: u64,
-    /// Tokens received.
-    pub output_tokens: u64,
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
     }
 }

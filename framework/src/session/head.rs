@@ -6,7 +6,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Check, CheckKind, Effect, Event, Move};
+use super::{Check, CheckKind, Effect, Event, Move, Usage};
 
 /// Whether a session takes more messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +56,9 @@ pub struct Head {
     pub status: Status,
     /// How many turns are complete.
     pub turn: u64,
+    /// What all of its model calls have cost.
+    #[serde(with = "super::usage::packed")]
+    pub usage: Usage,
     /// When it was last written.
     pub updated: Timestamp,
     /// How many records its log has.
@@ -99,6 +102,7 @@ impl Head {
             step: String::new(),
             status: Status::Running,
             turn: 0,
+            usage: Usage::default(),
             updated: now,
             version: 0,
             window: 0,
@@ -115,6 +119,7 @@ impl Head {
     }
 
     pub(super) fn apply(&mut self, event: &Event) {
+        self.usage += event.usage();
         match event {
             Event::Started { step, .. } => self.enter(Move::to(step)),
             Event::Effect(effect) => {

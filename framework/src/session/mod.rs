@@ -3,6 +3,7 @@
 mod audit;
 mod event;
 mod head;
+mod usage;
 mod window;
 
 use std::collections::BTreeMap;
@@ -12,8 +13,9 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use audit::{AuditRow, audit};
-pub use event::{Call, Check, CheckKind, CutShort, Effect, Event, Move, Outcome, Record, Reply, Usage};
+pub use event::{Call, Check, CheckKind, CutShort, Effect, Event, Move, Opaque, Outcome, Record, Reply};
 pub use head::{Head, Moving, Status};
+pub use usage::{Usage, usage_by_step};
 pub use window::Message;
 
 /// JSON text, shared and never parsed until it is needed.

@@ -1,9 +1,11 @@
 //! The part of the log that the model sees.
 
-use super::{Call, Event, Outcome, Session};
+use std::sync::Arc;
+
+use super::{Call, Event, Opaque, Outcome, Record, Session};
 
 /// One message of the history, in no provider's format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Message<'a> {
     /// What the customer typed.
     User(&'a str),
@@ -13,6 +15,8 @@ pub enum Message<'a> {
         text: &'a str,
         /// The calls. A result for each follows, in order.
         calls: &'a [Call],
+        /// What the provider that wrote it wants back.
+        opaque: Option<&'a Opaque>,
     },
     /// The result of a call.
     Result {
@@ -25,14 +29,32 @@ pub enum Message<'a> {
     },
 }
 
+impl Message<'_> {
+    /// The bytes of text in it.
+    pub(crate) fn size(self) -> usize {
+        match self {
+            Self::User(text) | Self::Result { text, .. } => text.len(),
+            Self::Assistant { text, calls, opaque } => {
+                let calls: usize =
+                    calls.iter().map(|call| call.id.len() + call.tool.len() + call.arguments.len()).sum();
+                text.len() + calls + opaque.map_or(0, |opaque| opaque.data.get().len())
+            }
+        }
+    }
+}
+
 impl Event {
     /// The event as a message of the history, if it is one.
     pub fn message(&self) -> Option<Message<'_>> {
         match self {
             Event::Message { text, .. } => Some(Message::User(text)),
-            Event::Model { text, calls, .. } if !calls.is_empty() => Some(Message::Assistant { text, calls }),
+            Event::Model { text, calls, opaque, .. } if !calls.is_empty() => {
+                Some(Message::Assistant { text, calls, opaque: opaque.as_ref() })
+            }
             Event::Result { call, outcome, text } => Some(Message::Result { call, outcome: *outcome, text }),
-            Event::Reply(reply) => Some(Message::Assistant { text: &reply.text, calls: &[] }),
+            Event::Reply(reply) => {
+                Some(Message::Assistant { text: &reply.text, calls: &[], opaque: reply.opaque.as_ref() })
+            }
             _ => None,
         }
     }
@@ -64,7 +86,29 @@ impl Session {
                 (dropped, total, in_turn) = (index + 1, total - in_turn, 0);
             }
         }
-        self.recent.drain(..dropped);
-        self.head.window += dropped as u64;
+        self.drop_records(dropped);
+    }
+
+    /// For a model that cannot take the window: keeps the last finished turn, and that only if it is not the cause.
+    /// There is just one more try, and a session whose every try fails is stuck. Gives whether anything was dropped.
+    pub(crate) fn shrink_window(&mut self) -> bool {
+        let size = |records: &[Arc<Record>]| {
+            records
+                .iter()
+                .flat_map(|record| &record.events)
+                .filter_map(Event::message)
+                .map(Message::size)
+                .sum::<usize>()
+        };
+        let mut ends = (1..=self.recent.len()).rev().filter(|&end| self.recent[end - 1].ends_turn());
+        let (all, all_but_last) = (ends.next().unwrap_or(0), ends.next().unwrap_or(0));
+        let is_small = size(&self.recent[all_but_last..all]) * 2 <= size(&self.recent[..all]);
+        self.drop_records(if is_small { all_but_last } else { all });
+        all > 0
+    }
+
+    fn drop_records(&mut self, count: usize) {
+        self.recent.drain(..count);
+        self.head.window += count as u64;
     }
 }

@@ -65,7 +65,7 @@ async fn a_prompt_saved_on_windows_reads_like_any_other() {
     let model = crate::harness::Spy::default();
     model.script.push([crate::harness::say(".")]);
     let flows = App::new().flow(Flow::new("f", Windows)).build().unwrap();
-    Engine::new(flows, model.clone(), SledStore::temporary().unwrap()).start("f").await.unwrap();
+    Engine::new(flows, model.clone(), SledStore::temporary().unwrap()).unwrap().start("f").await.unwrap();
     assert_eq!(model.seen.lock().unwrap()[0].system, "Saved on\nWindows,");
 }
 
@@ -89,6 +89,7 @@ async fn the_context_and_the_clock_reach_templates_and_tools() {
     }
     let flows = App::new().flow(Flow::new("f", Greet).context::<Member>()).build().unwrap();
     let engine = Engine::new(flows, Offline, SledStore::temporary().unwrap())
+        .unwrap()
         .with_clock(|| "2026-01-15T12:00[UTC]".parse().unwrap())
         .with_ids(|| "s1".into());
     assert!(matches!(engine.start("f").await, Err(Error::BadContext(cause)) if cause.contains("plan")));

@@ -112,7 +112,7 @@ impl Chat {
     pub fn build(flow: Flow, limits: Limits, store: impl Store, bank: Bank) -> Self {
         let flows = App::new().flow(flow).service(bank.clone()).limits(limits).build().unwrap();
         let model = Spy::default();
-        Self { engine: Engine::new(flows, model.clone(), store), model, bank, id: String::new() }
+        Self { engine: Engine::new(flows, model.clone(), store).unwrap(), model, bank, id: String::new() }
     }
 
     async fn greeted(mut self) -> Self {

@@ -27,7 +27,8 @@ async fn a_conversation_runs_over_the_four_routes() {
     assert_eq!(ask(&shop, "GET /healthz", &[("host", "[::1]:3000")], "").await.0, 200);
     let (status, started) = ask(&shop, "POST /v1/flows/shop/sessions", &[("host", "localhost")], "").await;
     shop.id = started["session"].as_str().unwrap().into();
-    let usage = json!({ "input_tokens": 0, "output_tokens": 0 });
+    let latency = &started["usage"]["latency_ms"];
+    let usage = json!({ "calls": 1, "input_tokens": 0, "cached_tokens": 0, "output_tokens": 0, "latency_ms": latency, "cost": 0.0 });
     let expected = json!({ "session": shop.id, "reply": "Hello.", "step": "Cart", "status": "running", "turn": 1, "usage": usage });
     assert_eq!((status, started), (201, expected));
 

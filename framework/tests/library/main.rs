@@ -7,8 +7,10 @@ mod effects;
 mod harness;
 mod http;
 mod messages;
+mod providers;
 mod scenarios;
 mod shop;
+mod stream;
 mod turn;
 
 /// Each file under `tests/mistakes` must give exactly the compile errors beside it.

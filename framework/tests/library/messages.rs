@@ -154,8 +154,9 @@ async fn a_build_that_cannot_read_a_session_says_so_and_leaves_it_alone() {
     let store = Arc::new(SledStore::temporary().unwrap());
     let shop = Chat::with(Limits::default(), store.clone()).await;
     shop.turn("tea", [add("tea"), say(".")]).await;
-    let (before, deploy) =
-        (shop.stored().await, |flow| Engine::new(App::new().flow(flow).build().unwrap(), Offline, store.clone()));
+    let (before, deploy) = (shop.stored().await, |flow| {
+        Engine::new(App::new().flow(flow).build().unwrap(), Offline, store.clone()).unwrap()
+    });
     for (flow, expected) in [
         (Flow::new("store", Grown), "there is no flow `shop`"),
         (Flow::new("shop", Renamed), "no longer has the step `Cart`"),

@@ -74,7 +74,7 @@ fn flags_beat_the_environment_which_beats_the_file() {
     demo.ok("chat", "");
     assert_eq!(stores(&demo), [true; 3]);
     demo.write("staygo.toml", "modle = 'offline'");
-    assert!(demo.run("", "").err.contains("unknown field `modle`"));
+    assert!(demo.run("", "").err.contains("staygo.toml:1: unknown field `modle`"));
 }
 
 #[test]
@@ -141,6 +141,27 @@ fn chat_completions_get_the_prompt_the_tools_and_the_history() {
     let roles: Vec<_> = messages.iter().map(|message| message["role"].as_str().unwrap()).collect();
     assert_eq!(roles, ["system", "assistant", "user", "assistant", "tool"]);
     assert_eq!((&messages[3]["tool_calls"][0], &messages[4]["tool_call_id"]), (&call, &json!("c1")));
+}
+
+#[test]
+fn the_file_adds_endpoints_aliases_and_prices_and_check_tries_them() {
+    let mut priced = says("Name?");
+    priced.1["usage"] = json!({ "prompt_tokens": 1000, "completion_tokens": 10 });
+    let provider = Provider::new([priced].into_iter().chain(vec![says("It is 17."); 5]));
+    let demo = Demo::new();
+    let models = "[aliases]\nfast = 'mine:m'\n[models.'mine:m']\nprices = { input = 2, output = 10 }";
+    demo.write("staygo.toml", &format!("model = 'fast'\n[providers.mine]\nurl = '{}'\n{models}", provider.url));
+    assert_eq!(demo.ok("chat --no-stream", ""), "Name?\n");
+    let shown = demo.ok(&format!("sessions show {}", demo.only_session()), "");
+    assert!(
+        shown.contains("NameStep: calls 1; tokens 1000 in, 0 cached, 10 out;") && shown.contains("cost 0.002100"),
+        "{shown}"
+    );
+
+    assert_eq!(demo.ok("check", ""), "No faults.\n");
+    let tried = demo.run("check --model fast", "");
+    let verdicts: Vec<bool> = tried.out.lines().skip(1).map(|line| line.contains("works")).collect();
+    assert_eq!((tried.code, verdicts), (1, vec![true, false, true, false, false]), "{tried:?}");
 }
 
 #[test]

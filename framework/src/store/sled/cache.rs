@@ -29,13 +29,10 @@ struct Bytes;
 
 impl Weighter<String, Arc<Session>> for Bytes {
     fn weight(&self, _: &String, session: &Arc<Session>) -> u64 {
-        let text = |event: &Event| match (event, event.message()) {
-            (Event::State { value, .. }, _) => value.get().len(),
-            (_, Some(Message::User(text) | Message::Result { text, .. })) => text.len(),
-            (_, Some(Message::Assistant { text, calls })) => {
-                text.len() + calls.iter().map(|call| size_of_val(call) + call.arguments.len()).sum::<usize>()
-            }
-            _ => 0,
+        let text = |event: &Event| match event {
+            Event::State { value, .. } => value.get().len(),
+            Event::Generated { text, .. } => text.len(),
+            other => other.message().map_or(0, Message::size),
         };
         let events: usize = session.events().map(|event| size_of::<Event>() + text(event)).sum();
         let states: usize = session.states.values().chain(&session.context).map(|json| json.get().len()).sum();

@@ -1,0 +1,202 @@
+//! One provider's address, key and connections. Requests of all formats go through async-openai, with our own types.
+
+use std::time::Duration;
+
+use async_openai::config::Config;
+use async_openai::error::OpenAIError;
+use async_openai::middleware::HttpRequestFactory;
+use async_openai::traits::RequestOptionsBuilder;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use reqwest::header::{HeaderMap, HeaderValue};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout_at};
+
+use super::failure::{Cause, Failure};
+use crate::model::presets::{Format, Preset};
+
+const CONNECT_TIME: Duration = Duration::from_secs(10);
+/// A stream spends some 200 bytes on each token.
+const MOST_BYTES: usize = 16 << 20;
+/// async-openai ends a stream the same way at `[DONE]` as where it breaks off, so the end of the body gets a frame.
+const END_OF_BODY: &str = "\n\ndata: null\n\n";
+
+pub(in crate::model) struct Endpoint {
+    pub(super) preset: Preset,
+    pub(super) host: String,
+    pub(super) tries: u32,
+    client: async_openai::Client<Address>,
+    in_flight: Semaphore,
+    idle: Duration,
+}
+
+struct Address {
+    url: String,
+    key: SecretString,
+    headers: HeaderMap,
+}
+
+impl Config for Address {
+    fn headers(&self) -> HeaderMap {
+        self.headers.clone()
+    }
+    fn url(&self, path: &str) -> String {
+        [&self.url, path].concat()
+    }
+    fn query(&self) -> Vec<(&str, &str)> {
+        Vec::new()
+    }
+    fn api_base(&self) -> &str {
+        &self.url
+    }
+    fn api_key(&self) -> &SecretString {
+        &self.key
+    }
+}
+
+impl Endpoint {
+    pub fn new(
+        preset: Preset,
+        url: &str,
+        key: Option<String>,
+        in_flight: u32,
+        tries: u32,
+        idle: Duration,
+    ) -> Result<Self, String> {
+        let parsed = reqwest::Url::parse(url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none());
+        let parsed = parsed.ok_or("its base URL must begin with http:// or https://, and have no query")?;
+        let (mut url, mut headers) = (url.trim_end_matches('/'), HeaderMap::new());
+        let (key_header, scheme) =
+            if preset.format == Format::Messages { ("x-api-key", "") } else { ("authorization", "Bearer ") };
+        if preset.format == Format::Messages {
+            headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+            url = url.trim_end_matches("/v1");
+        }
+        if let Some(key) = &key {
+            let mut value = HeaderValue::try_from(format!("{scheme}{key}")).map_err(|_| "its key is malformed")?;
+            value.set_sensitive(true);
+            headers.insert(key_header, value);
+        }
+        // A redirect could take the key to another host.
+        let http = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_TIME);
+        // Loading the system's certificates takes longer than the rest of starting up.
+        let http = if parsed.scheme() == "http" { http.tls_certs_only([]) } else { http };
+        let http = http.build().map_err(|error| crate::causes(&error))?;
+        let address = Address { url: url.into(), key: key.unwrap_or_default().into(), headers };
+        // Our own service takes the place of async-openai's, which would be a second layer of retries.
+        let client = async_openai::Client::build(http.clone(), address)
+            .with_http_service(tower::service_fn(move |request| send(http.clone(), request)));
+        let (host, in_flight) = (parsed.host_str().unwrap_or_default().into(), Semaphore::new(in_flight as usize));
+        Ok(Self { preset, host, tries, client, in_flight, idle })
+    }
+
+    /// Posts a body, and reads the answer frame by frame. Gives whether it ended with `[DONE]`.
+    pub(super) async fn exchange(
+        &self,
+        path: &str,
+        body: &RawValue,
+        is_streamed: bool,
+        mut read: impl FnMut(Value) -> Result<(), Failure>,
+    ) -> Result<bool, Failure> {
+        let _permit = self.in_flight.acquire().await;
+        let mut progress = Instant::now();
+        let chat = self.client.chat().path(path)?;
+        let mut frames = self.unless_idle(is_streamed, progress, chat.create_stream_byot::<_, Value>(body)).await??;
+        loop {
+            match self.unless_idle(is_streamed, progress, frames.next()).await? {
+                None => return Ok(true),
+                Some(Ok(Value::Null)) => return Ok(false),
+                Some(Ok(frame)) if frame["type"] == "ping" => {}
+                Some(Err(OpenAIError::JSONDeserialize(_, data))) if data.trim().is_empty() => {}
+                Some(frame) => {
+                    let frame = frame?;
+                    Failure::in_frame(&frame).map_or_else(|| read(frame), Err)?;
+                    progress = Instant::now();
+                }
+            }
+        }
+    }
+
+    /// An answer that is not streamed shows no progress until it is whole, so only the total deadline holds for it.
+    async fn unless_idle<T>(
+        &self,
+        is_streamed: bool,
+        progress: Instant,
+        next: impl Future<Output = T>,
+    ) -> Result<T, Failure> {
+        if !is_streamed {
+            return Ok(next.await);
+        }
+        let stalled = |_| Failure::new(Cause::Timeout, format!("its stream made no progress for {:?}", self.idle));
+        timeout_at(progress + self.idle, next).await.map_err(stalled)
+    }
+
+    pub(super) fn redact(&self, text: &str) -> String {
+        // Local servers are given keys such as "x", which are in any text.
+        let key = Some(self.client.config().key.expose_secret()).filter(|key| key.len() > 3);
+        key.map_or(text.into(), |key| text.replace(key, "[key]"))
+    }
+}
+
+/// Sends a request, and gives its answer as a bounded stream of events, whichever way it came.
+async fn send(http: reqwest::Client, request: HttpRequestFactory) -> Result<reqwest::Response, OpenAIError> {
+    let mut response = http.execute(request.build().await?).await?;
+    let refuse = |failure: Failure| OpenAIError::Boxed(failure.into());
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        let was_blank = bytes.is_empty();
+        bytes.extend_from_slice(if was_blank { chunk.trim_ascii_start() } else { &chunk });
+        if bytes.len() > MOST_BYTES {
+            return Err(refuse(too_large()));
+        }
+        if response.status().is_success() && matches!(bytes.first(), Some(b':' | b'd' | b'e' | b'i' | b'r')) {
+            return Ok(events(bytes, response));
+        }
+    }
+    if !response.status().is_success() {
+        return Err(refuse(Failure::of_status(
+            response.status(),
+            response.headers(),
+            &String::from_utf8_lossy(&bytes),
+        )));
+    }
+    bytes.retain(|byte| !matches!(byte, b'\n' | b'\r'));
+    Ok(http::Response::new([b"data: ", &bytes[..], END_OF_BODY.as_bytes()].concat()).into())
+}
+
+fn events(start: Vec<u8>, rest: reqwest::Response) -> reqwest::Response {
+    let mut size = start.len();
+    // async-openai would turn an error of ours into bare text, so the limit is reported as a provider would report it.
+    // Naming the unfinished event `keepalive` makes async-openai pass over it.
+    let refusal = serde_json::json!({ "error": { "code": "invalid_request", "message": too_large().message } });
+    let rest = rest.bytes_stream().map_ok(move |chunk| {
+        size += chunk.len();
+        if size > MOST_BYTES { format!("\nevent: keepalive\n\ndata: {refusal}\n\n").into() } else { chunk }
+    });
+    let whole = stream::iter([Ok(start.into())]).chain(rest).chain(stream::iter([Ok(END_OF_BODY.into())]));
+    http::Response::new(reqwest::Body::wrap_stream(whole)).into()
+}
+
+fn too_large() -> Failure {
+    Failure::new(Cause::Final, "its answer is larger than the limit of 16 MiB")
+}
+
+impl From<OpenAIError> for Failure {
+    fn from(error: OpenAIError) -> Self {
+        match error {
+            OpenAIError::Boxed(ours) => {
+                ours.downcast().map_or_else(|it| Self::new(Cause::Final, it.to_string()), |ours| *ours)
+            }
+            OpenAIError::Reqwest(error) => {
+                Self::new(if error.is_timeout() { Cause::Timeout } else { Cause::Passing }, crate::causes(&error))
+            }
+            OpenAIError::JSONDeserialize(error, _) if error.is_eof() => Self::stopped(),
+            OpenAIError::JSONDeserialize(_, data) => Self::new(Cause::Final, format!("its answer is not JSON: {data}")),
+            other => Self::new(Cause::Passing, format!("its stream broke off: {other}")),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Mends provider-neutral history into what one provider accepts.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::model::presets::{Format, Preset};
+use crate::model::{Call, Message, Opaque, Request};
+use crate::session::Outcome;
+
+const OPENER: &str = "(The customer has opened the chat.)";
+/// Stands for an empty reply. Some providers refuse one, and also a user message straight after a tool's result.
+const SILENCE: &str = "…";
+
+pub(super) enum Said<'a> {
+    User(&'a str),
+    Assistant { text: &'a str, calls: Vec<(Cow<'a, str>, &'a Call)>, opaque: Option<Value> },
+    Result { call: Cow<'a, str>, text: &'a str, is_error: bool },
+}
+
+pub(super) struct History<'a> {
+    request: &'a Request<'a>,
+    preset: &'a Preset,
+    source: &'a str,
+}
+
+impl<'a> History<'a> {
+    pub fn new(request: &'a Request<'a>, preset: &'a Preset, source: &'a str) -> Self {
+        Self { request, preset, source }
+    }
+
+    pub fn messages(&self) -> Vec<Said<'a>> {
+        let messages = self.request.messages;
+        let needs_opener = match self.preset.format {
+            Format::Chat if !self.preset.needs_opener => false,
+            Format::Responses => messages.is_empty(),
+            _ => !matches!(messages.first(), Some(Message::User(_))),
+        };
+        let bindings = std::cell::LazyCell::new(|| self.bindings());
+        let said = messages.iter().enumerate().map(|(index, message)| match *message {
+            Message::User(text) => Said::User(text),
+            Message::Assistant { text, calls, opaque } => {
+                let is_ours = |opaque: &&Opaque| {
+                    opaque.source == self.source && opaque.binding.as_ref().is_none_or(|to| *to == bindings[index])
+                };
+                let stand_in = self.preset.foreign_calls.filter(|_| !calls.is_empty());
+                let opaque = opaque.filter(is_ours).map(|opaque| opaque.data.get()).or(stand_in);
+                Said::Assistant {
+                    text: if text.trim().is_empty() { if calls.is_empty() { SILENCE } else { "" } } else { text },
+                    calls: calls.iter().map(|call| (self.id(&call.id), call)).collect(),
+                    opaque: opaque.and_then(|data| serde_json::from_str(data).ok()),
+                }
+            }
+            Message::Result { call, outcome, text } => {
+                Said::Result { call: self.id(call), text, is_error: outcome == Outcome::Refused }
+            }
+        });
+        needs_opener.then_some(Said::User(OPENER)).into_iter().chain(said).collect()
+    }
+
+    /// What an answer to this request is bound to.
+    pub fn binding(&self) -> String {
+        self.bindings().pop().unwrap_or_default()
+    }
+
+    /// A digest of all that comes before each message, and then of everything.
+    fn bindings(&self) -> Vec<String> {
+        let Request { system, tools, messages, .. } = self.request;
+        let mut hasher = Sha256::new_with_prefix(serde_json::json!([system, tools]).to_string());
+        let mut digests = vec![letters(hasher.clone(), 16)];
+        for message in *messages {
+            match message {
+                Message::User(text) | Message::Result { text, .. } => hasher.update(text),
+                Message::Assistant { text, calls, .. } => hasher.update(serde_json::json!([text, calls]).to_string()),
+            }
+            hasher.update([0]);
+            digests.push(letters(hasher.clone(), 16));
+        }
+        digests
+    }
+
+    /// An id that the provider would refuse becomes nine letters, the same ones every time.
+    fn id(&self, id: &'a str) -> Cow<'a, str> {
+        let (lengths, signs) = match self.preset.format {
+            _ if self.preset.short_ids => (9..=9, ""),
+            Format::Chat => (1..=40, "_-"),
+            _ => (1..=64, "_-"),
+        };
+        let fits = lengths.contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c));
+        if fits { id.into() } else { letters(Sha256::new_with_prefix(id), 9).into() }
+    }
+}
+
+fn letters(hasher: Sha256, length: usize) -> String {
+    hasher.finalize().iter().take(length).map(|byte| char::from(b'a' + byte % 26)).collect()
+}
+
+/// The parts of an answer as they came, if their calls still have the ids of `calls`. `key` names a part's id.
+pub(super) fn verbatim<'v>(
+    opaque: &'v Option<Value>,
+    calls: &[(Cow<str>, &Call)],
+    kind: &str,
+    key: &str,
+) -> Option<&'v [Value]> {
+    let parts = opaque.as_ref()?.as_array()?;
+    let ids = parts.iter().filter(|part| part["type"] == kind).map(|part| part[key].as_str());
+    ids.eq(calls.iter().map(|(id, _)| Some(&**id))).then_some(parts)
+}
