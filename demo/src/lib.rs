@@ -1,14 +1,21 @@
 //! Example flows for staygo.
 
 pub mod credit;
+pub mod express;
 pub mod profile;
+pub mod reservation;
 pub mod validators;
 
 use staygo::App;
 
 /// The application with all of the demo's flows.
 pub fn app() -> App {
-    App::new().flow(profile::flow()).flow(credit::flow())
+    App::new()
+        .flow(profile::flow())
+        .flow(express::flow())
+        .flow(credit::flow())
+        .flow(reservation::flow())
+        .service(reservation::Restaurant)
 }
 
 /// The Rust in the manual is compiled and run as doctests.
@@ -16,6 +23,7 @@ pub fn app() -> App {
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/flows.md")]
 #[doc = include_str!("../../docs/checks.md")]
+#[doc = include_str!("../../docs/conversations.md")]
 #[doc = include_str!("../../docs/prompts.md")]
 #[doc = include_str!("../../docs/library.md")]
 #[doc = include_str!("../../docs/scenarios.md")]

@@ -63,12 +63,14 @@ fn is_local(headers: &HeaderMap) -> bool {
 struct StartBody {
     message: Option<String>,
     context: Option<Value>,
+    locale: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SendBody {
-    message: String,
+    message: Option<String>,
+    choice: Option<String>,
 }
 
 type Segment = Result<Path<String>, PathRejection>;
@@ -80,8 +82,14 @@ async fn start(
     headers: HeaderMap,
     body: Body,
 ) -> Result<impl IntoResponse, Problem> {
-    let StartBody { message, context } = parse(body)?;
-    let answer = engine.start(flow?.0).message(message.as_deref()).context(context).id(request_id(&headers)?).await?;
+    let StartBody { message, context, locale } = parse(body)?;
+    let answer = engine
+        .start(flow?.0)
+        .message(message.as_deref())
+        .context(context)
+        .locale(locale.as_deref())
+        .id(request_id(&headers)?)
+        .await?;
     Ok((StatusCode::CREATED, Json(answer)))
 }
 
@@ -91,8 +99,17 @@ async fn send(
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Answer>, Problem> {
-    let SendBody { message } = parse(body)?;
-    Ok(Json(engine.send(id?.0, message).id(request_id(&headers)?).await?))
+    let sending = match parse(body)? {
+        SendBody { message: Some(message), choice: None } => engine.send(id?.0, message),
+        SendBody { message: None, choice: Some(choice) } => engine.choose(id?.0, choice),
+        _ => {
+            return Err(Problem(
+                StatusCode::UNPROCESSABLE_ENTITY,
+                "the body needs either `message` or `choice`".into(),
+            ));
+        }
+    };
+    Ok(Json(sending.id(request_id(&headers)?).await?))
 }
 
 fn request_id(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
@@ -136,7 +153,9 @@ impl From<Error> for Problem {
         let status = match &error {
             Error::UnknownFlow(_) | Error::UnknownSession(_) => StatusCode::NOT_FOUND,
             Error::Finished(_) => StatusCode::CONFLICT,
-            Error::Empty(_) | Error::BadContext(_) | Error::IdReused(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Empty(_) | Error::BadContext(_) | Error::StaleChoice(_) | Error::IdReused(_) => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
             Error::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,
             Error::Model(error) if error.kind == ErrorKind::Timeout => StatusCode::GATEWAY_TIMEOUT,
             Error::Model(_) => StatusCode::BAD_GATEWAY,

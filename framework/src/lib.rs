@@ -26,21 +26,21 @@ mod transcript;
 pub use async_trait::async_trait;
 #[cfg(feature = "cli")]
 pub use cli::main;
-pub use engine::{Answer, Engine, Error, Opening, Sending, Snapshot, Starting, Update, Updates};
+pub use engine::{Answer, Choice, Engine, Error, Opening, Sending, Snapshot, Starting, Update, Updates};
 pub use flow::{
-    Anchor, App, BoxError, BuildError, Checked, Context, Edge, End, Flow, Flows, Gate, Graph, Limits, Next, Node,
-    Parsed, Prompt, Quoted, Rule, Step, StepId, UnknownFlow, go, stay, tell,
+    Anchor, App, Back, BoxError, BuildError, Checked, Context, Edge, EdgeKind, End, Flow, Flows, Gate, Graph, Kind,
+    Limits, Locale, Next, Node, Parsed, Prompt, Quoted, Rule, Step, StepId, UnknownFlow, call, go, stay, tell,
 };
 pub use jiff;
-pub use staygo_macros::{enter, exit, prompt, step, tool, tools};
+pub use staygo_macros::{enter, exit, hear, locale, prompt, resume, step, tool, tools, toolset};
 
 /// All that a flow needs.
 pub mod prelude {
     pub use std::process::ExitCode;
 
     pub use crate::{
-        Anchor, App, BoxError, Checked, Context, End, Flow, Gate, Next, Parsed, Quoted, Rule, enter, exit, go, prompt,
-        stay, step, tell, tool, tools,
+        Anchor, App, Back, BoxError, Checked, Context, End, Flow, Gate, Next, Parsed, Quoted, Rule, call, enter, exit,
+        go, hear, locale, prompt, resume, stay, step, tell, tool, tools, toolset,
     };
 }
 
@@ -51,8 +51,8 @@ pub mod define {
 
     pub use crate::flow::shape::{read as schema_to_read, stored as schema_as_stored};
     pub use crate::flow::{
-        AnyStep, Argument, Arguments, Definition, ExitReturn, GoesTo, HookReturn, Method, Parameter, Probe, Reach,
-        Service, Signature, Target, ToolReturn, Trigger,
+        AnyStep, Argument, Arguments, Calls, Definition, ExitReturn, GoesTo, HookReturn, Method, Options, Parameter,
+        Probe, Reach, Service, Signature, Target, ToolReturn, Trigger, WayOut,
     };
 }
 

@@ -8,8 +8,10 @@ pub(crate) fn render(log: &[Record]) -> String {
     for event in log.iter().flat_map(|record| &record.events) {
         match event {
             Event::Message { text: typed, .. } => text += &line("customer", typed),
-            Event::Model { calls, .. } => {
-                text.extend(calls.iter().map(|call| line("  call", &format!("{} {}", call.tool, call.arguments))));
+            Event::Model { .. } | Event::Code { .. } => {
+                text.extend(
+                    event.calls().iter().map(|call| line("  call", &format!("{} {}", call.tool, call.arguments))),
+                );
             }
             Event::Result { outcome, text: result, .. } => match outcome {
                 Outcome::Went | Outcome::Rejected => {}
@@ -20,10 +22,13 @@ pub(crate) fn render(log: &[Record]) -> String {
             Event::Check(check) if !check.passed => {
                 text += &line("  failed", &format!("{}: {}", check.target, check.detail))
             }
+            Event::Reopened { step, .. } => text += &line("  reopen", step),
+            Event::Returned => text += "  return\n",
             Event::Go(step) => text += &line("  go", &step.to),
             Event::Reply(reply) => {
                 text.extend(reply.cut_short.map(|why| line("  cut short", &why.to_string())));
                 text += &line("reply", &reply.text);
+                text.extend(reply.buttons.iter().map(|button| line("  option", &button.label)));
             }
             _ => {}
         }

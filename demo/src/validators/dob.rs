@@ -31,7 +31,7 @@ const MONTHS: [&str; 12] = [
 /// Words that may stand around a date without changing it.
 const FILLER: &str = "st nd rd th of the on in i was born my birthday date birth dob is it its s 年 月 日 \
     monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun";
-const UNREADABLE: &str = "Please give the day, month and year of your birth, such as 12 April 1990.";
+pub const UNREADABLE: &str = "Please give the day, month and year of your birth, such as 12 April 1990.";
 
 pub fn parse(text: &str, today: Date) -> Result<Dob, Reason> {
     let (year, month, day) = read(&text.nfkc().collect::<String>().to_lowercase())?;

@@ -3,14 +3,17 @@
 //! Each `parse` takes what a person typed, and gives the parsed value or a [`Reason`].
 
 pub mod address;
+pub mod day;
 pub mod dob;
 pub mod dollars;
 pub mod name;
+pub mod phone;
 
 pub use address::Address;
 pub use dob::Dob;
 pub use dollars::Dollars;
 pub use name::Name;
+pub use phone::Phone;
 
 /// Those that need nothing but the text are also `FromStr`.
 macro_rules! from_str {
@@ -25,7 +28,7 @@ macro_rules! from_str {
     )*};
 }
 
-from_str!(address::Address, dollars::Dollars, name::Name);
+from_str!(address::Address, dollars::Dollars, name::Name, phone::Phone);
 
 /// Why a text was refused, worded so that it can be shown to the customer as it is.
 pub type Reason = String;

@@ -116,7 +116,7 @@ impl<'a> Value<'a> {
     fn generator(&self, next: &syn::Expr, is_gated: bool) -> TokenStream {
         let (kind, ident, schema) = (self.kind, &self.field.ident, self.schema(quote!(schema_to_read)));
         quote! {
-            ::staygo::define::Signature::new("generate", "", ::staygo::define::Trigger::Enter, ::staygo::define::Reach::Lookup)
+            ::staygo::define::Signature::new("generate", "", ::staygo::define::Trigger::Enter, ::staygo::define::Reach::Lookup, ::core::default::Default::default())
                 .body(|mut step: Self, _, context| async move {
                     step.#ident = context.generate_field::<#kind>(#schema, #is_gated).await?.into();
                     ::core::result::Result::Ok((step, ::staygo::go(#next)))

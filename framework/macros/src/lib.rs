@@ -2,6 +2,7 @@
 
 mod bounds;
 mod fields;
+mod locale;
 mod parameters;
 mod prompt;
 mod step;
@@ -9,7 +10,7 @@ mod tools;
 mod with_state;
 
 use proc_macro::TokenStream;
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 
 /// Makes a struct a step. Its fields are the step's stored state.
 ///
@@ -19,6 +20,13 @@ use quote::ToTokens;
 /// | `ask = "..."` | The step's question in fixed wording, also a template. |
 /// | `next = [A, B]` | The steps that its tools may `go` to. |
 /// | `terminal` | Reaching it completes the session. |
+/// | `returns` | Reaching it ends a sub-flow, and its state is the result. |
+/// | `calls = [A]` | The first steps of the sub-flows that it may `call`. |
+/// | `tools = [Set]` | The tool sets that it offers. |
+/// | `depends_on = [A]` | It is done again when one of these is corrected. |
+/// | `way_out(turns = 3, rejections = 2, to = A)` | Where to go after that many turns or rejections. |
+/// | `fixed` | Its `ask` line and its reasons go to the customer as they are. |
+/// | `private`, `window = 10` | It has a history of its own; how many messages its model sees. |
 /// | `fresh` | Every visit starts with empty state. |
 /// | `model = "smart"` | The alias of the model that the step runs on. |
 /// | `name = "..."` | The name that sessions store, if not the struct's. |
@@ -32,7 +40,15 @@ use quote::ToTokens;
 /// It derives `Default`, `Serialize`, `Deserialize` and `JsonSchema`, and adds a constant with the struct's name.
 #[proc_macro_attribute]
 pub fn step(options: TokenStream, item: TokenStream) -> TokenStream {
-    step::expand(options.into(), syn::parse_macro_input!(item)).into()
+    step::expand(options.into(), syn::parse_macro_input!(item), false).into()
+}
+
+/// Makes a struct a set of tools that steps offer with `tools = [..]`, or a whole flow with `Flow::tools`.
+///
+/// It takes `next`, `calls` and `name` as [`#[step]`](macro@step) does, and its fields are stored state too.
+#[proc_macro_attribute]
+pub fn toolset(options: TokenStream, item: TokenStream) -> TokenStream {
+    step::expand(options.into(), syn::parse_macro_input!(item), true).into()
 }
 
 /// Collects the tools and hooks of a step from its `impl` block.
@@ -51,6 +67,9 @@ pub fn tools(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | --- | --- |
 /// | `lookup` | This `async fn` only reads, so it needs no commit around it and may run before the step has asked. |
 /// | `eager` | It may run before the customer has seen the step's question. |
+/// | `early` | Earlier steps offer it too, and keep the call until its step is reached. |
+/// | `correctable` | Later steps offer it too, and a call reopens its step. |
+/// | `button`, `button = "Label"` | Replies carry an option that calls it, or one for each value of its `#[among]`. |
 /// | `latest` | Its quotes must come from the customer's latest message. |
 #[proc_macro_attribute]
 pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
@@ -67,6 +86,24 @@ pub fn enter(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn exit(_: TokenStream, item: TokenStream) -> TokenStream {
     stray("exit", item)
+}
+
+/// Lets a method try the customer's text before any model call. If it returns `None`, the model takes over.
+#[proc_macro_attribute]
+pub fn hear(_: TokenStream, item: TokenStream) -> TokenStream {
+    stray("hear", item)
+}
+
+/// Runs a method when a sub-flow has ended in the `returns` step that is its parameter.
+#[proc_macro_attribute]
+pub fn resume(_: TokenStream, item: TokenStream) -> TokenStream {
+    stray("resume", item)
+}
+
+/// Embeds a locale's folder, which is inside the prompts' folder: its templates, and its `wording.toml`.
+#[proc_macro]
+pub fn locale(name: TokenStream) -> TokenStream {
+    locale::embed(&syn::parse_macro_input!(name)).into()
 }
 
 /// Embeds a template file, and the files that it includes, as a `Prompt`.
@@ -93,4 +130,8 @@ fn stray(name: &str, item: TokenStream) -> TokenStream {
 
 fn mistake(message: &str, at: &impl ToTokens) -> darling::Error {
     syn::Error::new_spanned(at, message).into()
+}
+
+fn option(value: Option<impl ToTokens>) -> proc_macro2::TokenStream {
+    value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
 }

@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Expr, FnArg, ImplItemFn, Pat, PatType, Type};
 
+use crate::tools::Role;
 use crate::{bounds, mistake, tools};
 
 /// Removes what is written on parameters for us, as Rust allows none of it there.
@@ -25,7 +26,7 @@ pub fn bind(
     index: usize,
     parameter: &PatType,
     step: &Type,
-    is_tool: bool,
+    role: Role,
     is_async: bool,
 ) -> darling::Result<(TokenStream, TokenStream)> {
     let (handle, kind) = (format_ident!("parameter_{index}"), &*parameter.ty);
@@ -42,7 +43,12 @@ pub fn bind(
             Ok((quote!(let #handle = signature.service::<#service>();), quote!(#handle.get(&_context)?)))
         }
         _ if is_named(kind, "Context") => Err(mistake("take the context by reference: `&Context`", kind)),
-        _ if !is_tool => Err(mistake("a hook takes only `&Context` and services", kind)),
+        _ if role == Role::Resume => {
+            Ok((quote!(let #handle = signature.resumes::<#kind>();), quote!(_context.state(#handle))))
+        }
+        _ if matches!(role, Role::Enter | Role::Exit) => {
+            Err(mistake("a hook takes only `&Context` and services", kind))
+        }
         (_, Pat::Ident(pattern)) => {
             let (name, description) = (pattern.ident.unraw().to_string(), tools::docs(&parameter.attrs));
             let name = name.trim_start_matches('_');

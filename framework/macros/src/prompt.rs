@@ -24,25 +24,30 @@ pub fn embed(path: &LitStr) -> TokenStream {
     embedded.unwrap_or_else(|message| syn::Error::new(path.span(), message).into_compile_error())
 }
 
-struct Root {
-    package: PathBuf,
+pub struct Root {
+    pub package: PathBuf,
     /// Relative to the package.
-    folder: String,
+    pub folder: String,
+    /// The folder of a locale, whose files come first.
+    pub locale: Option<String>,
 }
 
-fn root() -> Result<Root, String> {
+pub fn root() -> Result<Root, String> {
     let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").ok_or("prompt files need a build by cargo")?);
     let manifest = fs::read_to_string(package.join("Cargo.toml")).map_err(|error| error.to_string())?;
     let manifest: toml::Table = manifest.parse().map_err(|error| format!("Cargo.toml: {error}"))?;
     let chosen = || manifest.get("package")?.get("metadata")?.get("staygo")?.get("prompts")?.as_str();
-    Ok(Root { folder: chosen().unwrap_or("prompts").into(), package })
+    Ok(Root { folder: chosen().unwrap_or("prompts").into(), package, locale: None })
 }
 
-fn embed_file(root: &Root, name: &str, includers: &[&str]) -> Result<TokenStream, String> {
+pub fn embed_file(root: &Root, name: &str, includers: &[&str]) -> Result<TokenStream, String> {
     if includers.contains(&name) {
         return Err(format!("the prompt file `{name}` includes itself"));
     }
-    let path = root.package.join(&root.folder).join(name);
+    let default = root.package.join(&root.folder);
+    let folder =
+        root.locale.as_ref().map(|it| default.join(it)).filter(|own| own.join(name).is_file()).unwrap_or(default);
+    let path = folder.join(name);
     let source = fs::read_to_string(&path).map_err(|error| {
         let by = includers.last().map(|by| format!(", included by `{by}`,")).unwrap_or_default();
         let cause =
@@ -58,6 +63,6 @@ fn embed_file(root: &Root, name: &str, includers: &[&str]) -> Result<TokenStream
         includes.push(quote!((#end, #prompt)));
     }
     // `include_str!` makes cargo build again when the file changes.
-    let (path, root) = (path.to_string_lossy(), root.package.join(&root.folder).display().to_string());
+    let (path, root) = (path.to_string_lossy(), folder.display().to_string());
     Ok(quote!(const { ::staygo::Prompt::file(#root, #name, ::core::include_str!(#path), const { &[#(#includes),*] }) }))
 }

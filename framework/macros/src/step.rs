@@ -9,6 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Expr, ExprArray, Fields, ItemStruct, LitStr, Path, Token, parse_quote};
 
 use crate::fields::{self, Declared};
+use crate::option;
 
 #[derive(Default, FromMeta)]
 #[darling(default)]
@@ -16,14 +17,29 @@ pub struct Options {
     pub prompt: Option<LitStr>,
     ask: Option<LitStr>,
     pub next: Option<ExprArray>,
+    calls: Option<ExprArray>,
+    tools: Option<ExprArray>,
+    depends_on: Option<ExprArray>,
+    way_out: Option<WayOut>,
     name: Option<String>,
     model: Option<String>,
+    private: Option<bool>,
+    window: Option<usize>,
     terminal: bool,
+    returns: bool,
     fresh: bool,
+    fixed: bool,
+}
+
+#[derive(FromMeta)]
+struct WayOut {
+    turns: Option<u32>,
+    rejections: Option<u32>,
+    to: Path,
 }
 
 /// After a mistake the step is still written, so that the mistake is the only error.
-pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
+pub fn expand(options: TokenStream, mut item: ItemStruct, is_toolset: bool) -> TokenStream {
     if !item.generics.params.is_empty() || matches!(item.fields, Fields::Unnamed(_)) {
         let error =
             syn::Error::new(item.ident.span(), "a step is a struct with named fields, or none, and no generics");
@@ -34,7 +50,7 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
     let Declared { gates, probes, generator } = fields::take(&mut item, &options, &mut errors);
     let excused = errors.finish().err().map(|errors| {
         let (errors, ident) = (errors.write_errors(), &item.ident);
-        quote!(#errors impl<T: ::staygo::Step> ::staygo::define::GoesTo<T> for #ident {})
+        quote!(#errors impl<T: ::staygo::Step> ::staygo::define::GoesTo<T> for #ident {} impl<T: ::staygo::Step> ::staygo::define::Calls<T> for #ident {})
     });
     if matches!(item.fields, Fields::Unit) {
         // A unit struct would take the name that the constant needs.
@@ -42,14 +58,29 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
     }
 
     let derives = take_derives(&mut item);
-    let Options { prompt, ask, next, name, model, terminal, fresh } = options;
-    let model = option(model.map(|alias| quote!(#alias)));
+    let Options { prompt, ask, way_out, name, model, private, window, fresh, fixed, .. } = options;
+    let kind = match (is_toolset, options.terminal, options.returns) {
+        (true, ..) => quote!(Toolset),
+        (_, true, _) => quote!(Terminal),
+        (.., true) => quote!(Returns),
+        _ => quote!(Step),
+    };
     let (ident, visibility) = (&item.ident, &item.vis);
     let name = name.unwrap_or_else(|| ident.to_string());
-    let prompt = option(prompt.as_ref().map(crate::prompt::embed));
-    let ask = option(ask.map(|ask| quote!(::staygo::Prompt::from(#ask))));
-    let next: Vec<Expr> = next.into_iter().flat_map(|next| next.elems).collect();
-    let targets = next.iter().map(|target| quote_spanned!(target.span()=> ::staygo::define::AnyStep::of::<#target>()));
+    let (prompt, ask) = (
+        option(prompt.as_ref().map(crate::prompt::embed)),
+        option(ask.map(|ask| quote!(::staygo::Prompt::from(#ask)))),
+    );
+    let (model, private, window) = (option(model), option(private), option(window));
+    let way_out = option(way_out.map(|WayOut { turns, rejections, to }| {
+        let (turns, rejections, to) = (option(turns), option(rejections), any_step(&to));
+        quote!(::staygo::define::WayOut { turns: #turns, rejections: #rejections, to: #to })
+    }));
+    let lists = [options.next, options.calls, options.tools, options.depends_on];
+    let lists = lists.map(|list| Vec::<Expr>::from_iter(list.into_iter().flat_map(|list| list.elems)));
+    let [next_steps, called_steps, sets, sources] =
+        lists.each_ref().map(|list| Vec::from_iter(list.iter().map(any_step)));
+    let [next, calls, ..] = lists;
     let doc = format!("Names the step [`struct@{ident}`] in `go` and `Flow::new`.");
     // The derives come first, as they introduce the attributes that the user's own `#[serde]` and `#[schemars]` are.
     quote! {
@@ -71,10 +102,17 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
                 ::staygo::define::Definition {
                     prompt: #prompt,
                     ask: #ask,
-                    terminal: #terminal,
+                    kind: ::staygo::Kind::#kind,
+                    fixed: #fixed,
                     fresh: #fresh,
                     model: #model,
-                    next: ::std::vec![#(#targets),*],
+                    private: #private,
+                    window: #window,
+                    next: ::std::vec![#(#next_steps),*],
+                    calls: ::std::vec![#(#called_steps),*],
+                    tools: ::std::vec![#(#sets),*],
+                    depends_on: ::std::vec![#(#sources),*],
+                    way_out: #way_out,
                     methods: Self::staygo_methods().into_iter().chain([#generator]).collect(),
                     gates: ::std::vec![#(#gates),*],
                     probes: ::std::vec![#(#probes),*],
@@ -83,6 +121,7 @@ pub fn expand(options: TokenStream, mut item: ItemStruct) -> TokenStream {
         }
 
         #(impl ::staygo::define::GoesTo<#next> for #ident {})*
+        #(impl ::staygo::define::Calls<#calls> for #ident {})*
         #excused
     }
 }
@@ -91,12 +130,15 @@ fn parse(options: TokenStream) -> darling::Result<Options> {
     let options = Options::from_list(&NestedMeta::parse_meta_list(options)?)?;
     match &options.next {
         Some(next) if options.terminal => Err(crate::mistake("a terminal step cannot go on: remove `next`", next)),
+        _ if options.terminal && options.returns => {
+            Err(darling::Error::custom("a step is `terminal` or `returns`, not both"))
+        }
         _ => Ok(options),
     }
 }
 
-fn option(value: Option<TokenStream>) -> TokenStream {
-    value.map_or(quote!(::core::option::Option::None), |value| quote!(::core::option::Option::Some(#value)))
+fn any_step(step: &impl ToTokens) -> TokenStream {
+    quote_spanned!(step.span()=> ::staygo::define::AnyStep::of::<#step>())
 }
 
 /// The traits that a step needs, together with the user's own derives, each once.

@@ -1,5 +1,6 @@
 //! `#[tools]`
 
+use darling::util::Override;
 use darling::{Error, FromMeta};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
@@ -16,11 +17,16 @@ struct Options {
     lookup: bool,
     eager: bool,
     latest: bool,
+    early: bool,
+    correctable: bool,
+    button: Option<Override<String>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Role {
+pub enum Role {
     Tool,
+    Hear,
+    Resume,
     Enter,
     Exit,
 }
@@ -29,6 +35,8 @@ impl Role {
     fn of(attribute: &Attribute) -> Option<Self> {
         match attribute.path().segments.last()?.ident.to_string().as_str() {
             "tool" => Some(Self::Tool),
+            "hear" => Some(Self::Hear),
+            "resume" => Some(Self::Resume),
             "enter" => Some(Self::Enter),
             "exit" => Some(Self::Exit),
             _ => None,
@@ -43,7 +51,7 @@ pub fn expand(mut item: ItemImpl) -> TokenStream {
         let ImplItem::Fn(method) = member else { continue };
         let marks: Vec<_> = method.attrs.extract_if(.., |attribute| Role::of(attribute).is_some()).collect();
         for (role, mark) in marks.iter().filter_map(|mark| Some((Role::of(mark)?, mark))) {
-            if role != Role::Tool && hooks.contains(&role) {
+            if !matches!(role, Role::Tool | Role::Resume) && hooks.contains(&role) {
                 errors.push(mistake("a step has at most one hook of each kind", mark));
             }
             hooks.push(role);
@@ -85,20 +93,29 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
     if !signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..))) {
         return Err(mistake("its first parameter must be `&mut self` or `&self`", ident));
     }
-    let trigger = match (role, options.eager) {
-        (Role::Tool, false) => quote!(Tool),
-        (Role::Tool, true) => quote!(EagerTool),
-        (_, true) => return Err(mistake("only a tool can be `eager`", mark)),
-        (Role::Enter, _) => quote!(Enter),
-        (Role::Exit, _) => quote!(Exit),
+    let Options { eager, latest, early, correctable, button, .. } = &options;
+    if role != Role::Tool && (*latest || *early || *correctable || button.is_some() || (*eager && role != Role::Hear)) {
+        return Err(mistake("this option is only for a `#[tool]`", mark));
+    }
+    let button = crate::option(button.clone().map(|label| label.unwrap_or("{{ choice }}".into())));
+    let trigger = match role {
+        Role::Tool => quote!(Tool),
+        Role::Hear => quote!(Hear),
+        Role::Resume => quote!(Resume),
+        Role::Enter => quote!(Enter),
+        Role::Exit => quote!(Exit),
     };
+    let takes_value = |input: &&FnArg| matches!(input, FnArg::Typed(it) if !matches!(*it.ty, syn::Type::Reference(_)));
+    if role == Role::Resume && signature.inputs.iter().filter(takes_value).count() != 1 {
+        return Err(mistake("it takes the `returns` step that it is for as a parameter", ident));
+    }
     let reach = match (options.lookup, is_async) {
         (true, _) => quote!(Lookup),
         (false, true) => quote!(Effect),
         (false, false) => quote!(State),
     };
     let parameters = signature.inputs.iter().enumerate().filter_map(|(index, input)| match input {
-        FnArg::Typed(parameter) => Some(parameters::bind(index, parameter, step, role == Role::Tool, is_async)),
+        FnArg::Typed(parameter) => Some(parameters::bind(index, parameter, step, role, is_async)),
         FnArg::Receiver(_) => None,
     });
     let (declarations, values): (Vec<_>, Vec<_>) = parameters.collect::<darling::Result<Vec<_>>>()?.into_iter().unzip();
@@ -110,10 +127,9 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
     };
     let returns = match role {
         Role::Tool => quote_spanned!(at=> ToolReturn),
-        Role::Enter => quote_spanned!(at=> HookReturn),
+        Role::Enter | Role::Hear | Role::Resume => quote_spanned!(at=> HookReturn),
         Role::Exit => quote_spanned!(at=> ExitReturn),
     };
-    let latest = options.latest.then(|| quote!(signature.latest_only();));
     let returned = quote_spanned!(at=> returned);
     let into_next = quote_spanned!(at=> ::staygo::define::#returns::<Self>::into_next(#returned));
     Ok(quote! {{
@@ -123,9 +139,15 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
             #description,
             ::staygo::define::Trigger::#trigger,
             ::staygo::define::Reach::#reach,
+            ::staygo::define::Options {
+                eager: #eager,
+                latest: #latest,
+                early: #early,
+                correctable: #correctable,
+                button: #button,
+            },
         );
         #(#declarations)*
-        #latest
         signature.body(move |#[allow(unused_mut)] mut step: Self, _arguments, _context| async move {
             let #returned = step.#ident(#(#values),*)#wait;
             ::core::result::Result::Ok((step, #into_next?))

@@ -25,7 +25,7 @@ impl VisitMut for Check {
 fn target_of(chain: &Expr) -> Option<&Expr> {
     match chain {
         Expr::MethodCall(call) => target_of(&call.receiver),
-        Expr::Call(call) if matches!(&*call.func, Expr::Path(function) if function.path.is_ident("go")) => {
+        Expr::Call(call) if matches!(&*call.func, Expr::Path(function) if function.path.is_ident("go") || function.path.is_ident("call")) => {
             call.args.first().filter(|target| matches!(target, Expr::Path(_)))
         }
         _ => None,

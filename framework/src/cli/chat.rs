@@ -17,6 +17,9 @@ pub(super) struct Options {
     /// Go on with a stored session
     #[arg(long, value_name = "ID")]
     session: Option<String>,
+    /// The customer's language, such as es-MX
+    #[arg(long, conflicts_with = "session")]
+    locale: Option<String>,
     /// Wait for whole replies
     #[arg(long)]
     no_stream: bool,
@@ -38,7 +41,7 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, options: Options) ->
             (session, Status::Running)
         }
         None => {
-            let start = engine.start(flow);
+            let start = engine.start(flow).locale(options.locale.as_deref());
             let answer = if options.no_stream { show(start.await?)? } else { follow(start.stream()).await? };
             (answer.session, answer.status)
         }
@@ -70,8 +73,13 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, options: Options) ->
     Ok(())
 }
 
+/// A line of options. Typing a label chooses it.
+fn buttons<'a>(labels: impl Iterator<Item = &'a String>) -> String {
+    labels.enumerate().map(|(index, label)| format!("{}[{label}]", if index == 0 { '\n' } else { ' ' })).collect()
+}
+
 fn show(answer: Answer) -> Result<Answer, BoxError> {
-    print(printable(&answer.reply))?;
+    print(printable(&(answer.reply.clone() + &buttons(answer.choices.iter().map(|choice| &choice.label)))))?;
     Ok(answer)
 }
 
@@ -81,7 +89,10 @@ async fn follow(mut updates: Updates) -> Result<Answer, BoxError> {
         match updates.next().await.ok_or(Error::Aborted)?? {
             Update::Text(text) => write!(io::stdout(), "{}", printable(&text)).and_then(|()| io::stdout().flush())?,
             Update::Discard => print(" [withdrawn]")?,
-            Update::Done(answer) => return Ok(print("").map(|()| answer)?),
+            Update::Done(answer) => {
+                print(printable(&buttons(answer.choices.iter().map(|choice| &choice.label))))?;
+                return Ok(answer);
+            }
             _ => {}
         }
     }
@@ -98,5 +109,7 @@ async fn resume(engine: &Engine, id: &str, flow: Option<&str>) -> Result<String,
     }
     let last =
         session.events().rev().find_map(|event| if let Event::Reply(reply) = event { Some(reply) } else { None });
-    Ok(last.map(|reply| reply.text.clone()).unwrap_or_default())
+    Ok(last
+        .map(|reply| reply.text.clone() + &buttons(reply.buttons.iter().map(|button| &button.label)))
+        .unwrap_or_default())
 }

@@ -25,12 +25,16 @@ fn unused_prompts(flows: &Flows) -> Result<Vec<String>, BoxError> {
     let files = || flows.iter().flat_map(|graph| graph.prompt_files());
     let used: HashSet<PathBuf> = files().map(|(root, name)| Path::new(root).join(name)).collect();
     let mut unused = Vec::new();
-    for root in files().map(|(root, _)| Path::new(root)).collect::<BTreeSet<_>>() {
+    let roots: BTreeSet<&Path> = files().map(|(root, _)| Path::new(root)).collect();
+    // A locale's folder is inside the default one.
+    for root in roots.iter().filter(|root| !root.parent().is_some_and(|parent| roots.contains(parent))) {
         if !root.is_dir() {
             eprintln!("Not looked for: prompt files that are never used. {} is not on this machine.", root.display());
             continue;
         }
-        for file in files_below(root)?.into_iter().filter(|file| !used.contains(file)) {
+        for file in
+            files_below(root)?.into_iter().filter(|file| !used.contains(file) && !file.ends_with("wording.toml"))
+        {
             unused.push(format!("the prompt file `{}` is never used", file.strip_prefix(root)?.display()));
         }
     }

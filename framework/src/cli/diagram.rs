@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::print;
-use crate::{BoxError, Edge, Flows, Graph, Node};
+use crate::{BoxError, Edge, Flows, Graph, Kind, Node};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -30,33 +30,54 @@ pub(super) fn run(flows: &Flows, options: &Options) -> Result<(), BoxError> {
     })?)
 }
 
-/// Every edge with its source. The ways into the flow have none.
+/// Every edge with its source. Those of the flow itself have none.
 fn edges(graph: &Graph) -> impl Iterator<Item = (Option<&Node>, Edge)> {
-    let between = graph.steps().iter().flat_map(|step| step.edges().map(move |edge| (Some(step), edge)));
+    let between = graph.steps().iter().flat_map(|step| step.edges().into_iter().map(move |edge| (Some(step), edge)));
     graph.entries().map(|edge| (None, edge)).chain(between)
+}
+
+fn caption(name: &str, traits: &[String], line_break: &str) -> String {
+    if traits.is_empty() { name.into() } else { format!("{name}{line_break}{}", traits.join(", ")) }
 }
 
 /// Steps get numbers for ids, because a name such as `end` would be a keyword.
 fn mermaid(graph: &Graph) -> String {
     let id = |step: Option<&Node>| step.map_or("start".into(), |step| format!("s{}", step.index));
-    let mut lines = vec!["flowchart TD".to_owned(), "    start((\" \"))".into()];
-    lines.extend(graph.steps().iter().map(|step| match step.is_terminal() {
-        true => format!("    {}([\"{}\"])", id(Some(step)), step.name()),
-        false => format!("    {}[\"{}\"]", id(Some(step)), step.name()),
+    let mut lines = vec![
+        "flowchart TD".to_owned(),
+        format!("    start{{{{\"{}\"}}}}", caption(graph.name(), &graph.traits(), "<br>")),
+    ];
+    lines.extend(graph.steps().iter().map(|step| {
+        let (open, close) = match step.kind() {
+            Kind::Step => ("[", "]"),
+            Kind::Terminal | Kind::Returns => ("([", "])"),
+            Kind::Toolset => ("[[", "]]"),
+        };
+        format!("    {}{open}\"{}\"{close}", id(Some(step)), caption(step.name(), &step.traits(), "<br>"))
     }));
     lines.extend(edges(graph).map(|(from, edge)| {
-        let arrow = edge.when.map_or("-->".into(), |when| format!("-. \"{when}\" .->"));
+        let arrow = edge.label.map_or("-->".into(), |label| format!("-. \"{label}\" .->"));
         format!("    {} {arrow} {}", id(from), id(graph.step(edge.to)))
     }));
     lines.join("\n")
 }
 
 fn dot(graph: &Graph) -> String {
-    let shape = |step: &Node| if step.is_terminal() { "oval" } else { "box" };
-    let mut lines = vec![format!("digraph \"{}\" {{", graph.name()), "    \"\" [shape=point];".into()];
-    lines.extend(graph.steps().iter().map(|step| format!("    \"{}\" [shape={}];", step.name(), shape(step))));
+    let node = |id, shape, label| format!("    \"{id}\" [shape={shape}, label=\"{label}\"];");
+    let mut lines = vec![
+        format!("digraph \"{}\" {{", graph.name()),
+        node("", "hexagon", caption(graph.name(), &graph.traits(), "\\n")),
+    ];
+    lines.extend(graph.steps().iter().map(|step| {
+        let shape = match step.kind() {
+            Kind::Step => "box",
+            Kind::Terminal | Kind::Returns => "oval",
+            Kind::Toolset => "component",
+        };
+        node(step.name(), shape, caption(step.name(), &step.traits(), "\\n"))
+    }));
     lines.extend(edges(graph).map(|(from, edge)| {
-        let style = edge.when.map(|when| format!(" [style=dashed, label=\"{when}\"]")).unwrap_or_default();
+        let style = edge.label.map(|label| format!(" [style=dashed, label=\"{label}\"]")).unwrap_or_default();
         format!("    \"{}\" -> \"{}\"{style};", from.map_or("", Node::name), edge.to)
     }));
     lines.join("\n") + "\n}"
@@ -64,9 +85,9 @@ fn dot(graph: &Graph) -> String {
 
 fn as_json(graph: &Graph) -> serde_json::Value {
     let step = |step: &Node| {
-        let (name, edges) = (step.name(), Vec::from_iter(step.edges()));
-        json!({ "name": name, "terminal": step.is_terminal(), "edges": edges, "tools": step.tools(), "state": step.schema() })
+        let (name, kind, traits, tools) = (step.name(), step.kind(), step.traits(), Vec::from_iter(step.tools()));
+        json!({ "name": name, "kind": kind, "traits": traits, "edges": step.edges(), "tools": tools, "state": step.schema() })
     };
-    let steps = Vec::from_iter(graph.steps().iter().map(step));
-    json!({ "flow": graph.name(), "entries": Vec::from_iter(graph.entries()), "steps": steps })
+    let (entries, steps) = (Vec::from_iter(graph.entries()), Vec::from_iter(graph.steps().iter().map(step)));
+    json!({ "flow": graph.name(), "traits": graph.traits(), "entries": entries, "steps": steps })
 }

@@ -21,7 +21,10 @@ pub(super) async fn run(flows: &Flows, live: Option<Arc<dyn Model>>, paths: &[Pa
     let engine = Engine::new(flows.clone(), live.clone().unwrap_or(Arc::new(Offline)), SledStore::temporary()?)?;
     let mut failed = 0;
     for scenario in &scenarios {
-        let result = if live.is_some() { scenario.run_live(&engine).await } else { scenario.run(&engine).await };
+        let result = match &live {
+            Some(model) => scenario.run_live(&engine, model.clone()).await,
+            None => scenario.run(&engine).await,
+        };
         failed += usize::from(result.is_err());
         // A reader that has gone away must not turn a failure into a pass.
         _ = match result {

@@ -28,7 +28,7 @@ type Trial<'a> = (&'a str, Request<'a>, &'a dyn Fn(&Completion) -> bool);
 /// Gives whether everything worked.
 pub(super) async fn run(model: &dyn Model) -> bool {
     let object = |name: &str, kind: &str| json!({ "type": "object", "properties": { name: { "type": kind } }, "required": [name] });
-    let tools = &[ToolSpec::new("temperature", "Get the temperature in a city.", object("city", "string"))];
+    let tools = &[&ToolSpec::new("temperature", "Get the temperature in a city.", object("city", "string"))];
     let calls = &[Call { id: "call_1".into(), tool: "temperature".into(), arguments: r#"{"city":"Oslo"}"#.into() }];
     let weather = &[
         Message::User("What is the temperature in Oslo?"),

@@ -17,7 +17,7 @@ impl<'a> Turn<'a> {
     /// Runs the anchors up to the first that is breached.
     pub(super) fn breached(&mut self, reply: &str) -> Option<&'a BuiltAnchor> {
         let anchors = &self.graph.anchors;
-        let context = (!anchors.is_empty()).then(|| self.context(String::new()))?;
+        let context = (!anchors.is_empty()).then(|| self.context(self.node, String::new()))?;
         anchors.iter().find(|BuiltAnchor { anchor, .. }| {
             let passed = anchor.holds(reply, &context);
             let detail = if passed { String::new() } else { anchor.description.clone() };

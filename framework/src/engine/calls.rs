@@ -1,67 +1,86 @@
-//! The model's calls: which may run, and the result that each one gets.
+//! A model's calls: run in order, each with its result.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
-use super::Update;
 use super::door::Refusal;
+use super::offers::Origin;
 use super::turn::{Stop, Turn};
-use crate::flow::{Arguments, Decision};
+use super::{Error, Update};
+use crate::flow::Arguments;
 use crate::model::Completion;
-use crate::session::{Call, Event, Outcome};
+use crate::session::{Call, Event, Noted, Outcome, to_json};
 
 const SKIPPED: &str = "Not run, because of the result of an earlier call in the same reply.";
 const UNKNOWN: &str = "The outcome is unknown. Calling the tool again retries this same call, with these arguments.";
+const NOTED: &str = "Noted for later. Do not ask for it.";
 
 impl Turn<'_> {
-    /// Runs calls in order until one stays, goes or is refused. Gives the reply if a tool said one.
-    pub(super) async fn run_calls(&mut self, completion: Completion) -> Result<Option<String>, Stop> {
+    /// Runs calls in order until one stays, goes, says something or is refused.
+    pub(super) async fn run_calls(&mut self, completion: Completion) -> Result<(), Stop> {
         let Completion { text, mut calls, truncated, usage, opaque } = completion;
-        let arguments: Vec<_> = calls.iter_mut().map(take_arguments).collect();
+        let cut_off = || Err("your reply was cut off before its end".to_owned());
+        let arguments: Vec<_> =
+            calls.iter_mut().map(take_arguments).map(|it| if truncated { cut_off() } else { it }).collect();
         self.give_ids(&mut calls);
         self.record(Event::Model { text, calls: calls.iter().map(sendable).collect(), usage, opaque });
 
-        for (Call { id: call, tool, .. }, arguments) in calls.into_iter().zip(arguments) {
-            let arguments = if truncated { Err("your reply was cut off for its length".into()) } else { arguments };
-            let (method, arguments) = match self.admit(&tool, arguments) {
-                Ok(admitted) => admitted,
+        let mut waiting: VecDeque<_> = calls.into_iter().zip(arguments).collect();
+        while let Some((call, arguments)) = waiting.pop_front() {
+            let admitted = self.find_offer(&call.tool).and_then(|offer| Ok((offer, self.admit(offer, arguments?)?)));
+            let (then, offer) = match admitted {
+                Ok((offer, arguments)) if offer.origin == Origin::Ahead => {
+                    self.note(call, offer.owner.name(), &arguments)?;
+                    continue;
+                }
+                Ok((offer, arguments)) => {
+                    let ran = self.run_tool(offer, arguments).await?;
+                    self.answer(call, ran.outcome, ran.text);
+                    (ran.then, Some(offer))
+                }
                 Err(Refusal { outcome, text }) => {
-                    self.announce(|| Update::Tool { name: tool, outcome });
-                    self.record(Event::Result { call, outcome, text });
-                    self.close_calls(SKIPPED);
-                    return Ok(None);
+                    self.answer(call, outcome, text);
+                    (Some(Vec::new()), None)
                 }
             };
-            let retried = self.session.head.unsettled(&tool).map(|effect| effect.arguments.clone());
-            let (outcome, mut text, said, then) = match self.invoke(method, arguments).await? {
-                Decision::None => (Outcome::Told, "Done.".into(), None, None),
-                Decision::Tell { data, say } => (Outcome::Told, data, say, None),
-                Decision::Stay { reason, say } => (Outcome::Stayed, reason, say, None),
-                Decision::Go(step) => (Outcome::Went, "Done.".into(), None, Some(Event::Go(step))),
-                Decision::Rejected { reason, then } => (Outcome::Rejected, reason, None, then),
-            };
-            if let Some(arguments) = retried {
-                text += &format!("\n(This retried the earlier call, with its arguments {arguments}.)");
+            if then.is_some() {
+                // Noting an early answer runs nothing, so "Ada, born in 1990" is not lost to the move that "Ada" made.
+                for (call, arguments) in waiting.drain(..) {
+                    let ahead = self.find_offer(&call.tool).ok().filter(|offer| offer.origin == Origin::Ahead);
+                    match ahead.and_then(|offer| Some((offer, self.admit(offer, arguments.ok()?).ok()?))) {
+                        Some((offer, arguments)) => self.note(call, offer.owner.name(), &arguments)?,
+                        None => self.record(Event::Result {
+                            call: call.id,
+                            outcome: Outcome::Skipped,
+                            text: SKIPPED.into(),
+                        }),
+                    }
+                }
             }
-            self.announce(|| Update::Tool { name: tool, outcome });
-            self.record(Event::Result { call, outcome, text });
-            let is_last = outcome != Outcome::Told || said.is_some();
-            if is_last {
-                self.close_calls(SKIPPED);
-            }
-            then.into_iter().for_each(|event| self.record(event));
-            self.commit_after(Some(method)).await?;
-            if is_last {
-                return Ok(self.finish_move().await?.or(said));
-            }
+            then.into_iter().flatten().for_each(|event| self.record(event));
+            self.commit_after(offer.map(|offer| offer.method)).await?;
         }
-        Ok(None)
+        Ok(())
+    }
+
+    fn note(&mut self, call: Call, step: &str, arguments: &Arguments) -> Result<(), Error> {
+        let arguments = to_json(arguments).map_err(|_| Error::Aborted)?;
+        self.record(Event::Noted(Noted { step: step.into(), tool: call.tool.clone(), arguments }));
+        self.answer(call, Outcome::Noted, NOTED.into());
+        Ok(())
+    }
+
+    /// Gives a call its result. A step in fixed wording passes a rejection on as it is.
+    pub(super) fn answer(&mut self, call: Call, outcome: Outcome, text: String) {
+        if matches!(outcome, Outcome::Stayed | Outcome::Rejected) && self.node.is_fixed() && self.said.is_none() {
+            self.say(&text);
+        }
+        self.announce(|| Update::Tool { name: call.tool, outcome });
+        self.record(Event::Result { call: call.id, outcome, text });
     }
 
     /// Some providers send no ids, or the same one again and again; others refuse a history that has such ids.
-    fn give_ids(&self, calls: &mut [Call]) {
-        let mut taken: HashSet<&str> = (self.events())
-            .filter_map(|event| if let Event::Result { call, .. } = event { Some(call.as_str()) } else { None })
-            .collect();
+    pub(super) fn give_ids(&self, calls: &mut [Call]) {
+        let mut taken: HashSet<&str> = self.events().flat_map(Event::calls).map(|call| call.id.as_str()).collect();
         let (record, event) = (self.session.head.version, self.pending.len());
         for (index, call) in calls.iter_mut().enumerate() {
             if call.id.is_empty() || taken.contains(call.id.as_str()) {
@@ -71,18 +90,18 @@ impl Turn<'_> {
         }
     }
 
-    /// Gives a result to each of the model's latest calls that has none.
-    pub(super) fn close_calls(&mut self, why: &str) {
+    /// Gives a result to each of the latest calls that has none, in a turn that is cut short.
+    pub(super) fn close_calls(&mut self) {
         let mut answered = 0;
         let calls = self.events().rev().find_map(|event| {
             answered += usize::from(matches!(event, Event::Result { .. }));
-            if let Event::Model { calls, .. } = event { Some(calls) } else { None }
+            Some(event.calls()).filter(|calls| !calls.is_empty())
         });
         let open: Vec<String> = calls.into_iter().flatten().skip(answered).map(|call| call.id.clone()).collect();
         for call in open {
             let (outcome, text) = match self.events().rfind(|event| !matches!(event, Event::Generated { .. })) {
                 Some(Event::Effect(_)) => (Outcome::Unknown, UNKNOWN),
-                _ => (Outcome::Skipped, why),
+                _ => (Outcome::Skipped, "Not done: the turn was cut short."),
             };
             self.record(Event::Result { call, outcome, text: text.into() });
         }

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
+use super::offers::{Offer, Origin};
 use super::turn::Turn;
 use crate::flow::shape::Shape;
-use crate::flow::{Arguments, Method, Reach, Trigger, quoted};
-use crate::session::{Event, Outcome};
+use crate::flow::{Arguments, Reach, quoted};
+use crate::session::{Message, Outcome};
 
 const UNASKED: &str = "the customer has not been asked yet. Ask, and wait for the answer";
 
@@ -23,44 +24,53 @@ impl From<String> for Refusal {
 }
 
 impl<'a> Turn<'a> {
-    /// Gives the tool, and the arguments that it shall get.
-    pub(super) fn admit(
-        &self,
-        tool: &str,
-        arguments: Result<Arguments, String>,
-    ) -> Result<(&'a Method, Arguments), Refusal> {
-        let method = self.node.tool(tool).ok_or_else(|| {
-            let offered: Vec<_> = self.node.tools().iter().map(|tool| tool.name).collect();
-            let offered = if offered.is_empty() { "none".into() } else { offered.join(", ") };
-            format!("there is no tool `{tool}` here. The tools on offer: {offered}")
-        })?;
-        let (signature, head, mut arguments) = (&method.signature, &self.session.head, arguments?);
-        let mut quotes = 0;
-        if let Some(earlier) = head.unsettled(tool) {
-            arguments = serde_json::from_str(earlier.arguments.get()).map_err(|error| error.to_string())?;
-        } else {
+    pub(super) fn find_offer(&self, tool: &str) -> Result<Offer<'a>, Refusal> {
+        let offers = self.offers();
+        offers.iter().copied().find(|offer| offer.method.signature.name == tool).ok_or_else(|| {
+            let names: Vec<_> = offers.iter().map(|offer| offer.method.signature.name).collect();
+            let names = if names.is_empty() { "none".into() } else { names.join(", ") };
+            format!("there is no tool `{tool}` here. The tools on offer: {names}").into()
+        })
+    }
+
+    /// For a call that the model made. Gives the arguments that the tool shall get.
+    pub(super) fn admit(&self, offer: Offer, mut arguments: Arguments) -> Result<Arguments, Refusal> {
+        let (method, head) = (offer.method, &self.session.head);
+        let (signature, mut quotes) = (&method.signature, 0);
+        if head.unsettled(offer.owner.name(), signature.name).is_none() {
             signature.check_names(&arguments)?;
             let mut whole = Value::Object(arguments);
             Shape::new(&method.schema).mend(&mut whole);
-            quotes = quoted::respell(&method.schema, &mut whole, &self.typed(signature.latest_only))?;
+            quotes = quoted::respell(&method.schema, &mut whole, &self.typed(signature.options.latest))?;
             method.constraints.as_ref().map_err(String::clone)?.check("", &whole)?;
             arguments = whole.as_object_mut().map(std::mem::take).unwrap_or_default();
-            signature.check_choices(&arguments, self.node.state(&self.session.states))?;
         }
-        if !(head.asked || quotes > 0 || signature.reach == Reach::Lookup || signature.trigger == Trigger::EagerTool) {
+        // A step still to come has asked nothing, and even its lookups decide something.
+        let may_answer = offer.origin != Origin::Ahead && (head.asked || signature.reach == Reach::Lookup);
+        if !(may_answer || quotes > 0 || signature.options.eager) {
             return Err(UNASKED.to_owned().into());
         }
-        // The arguments fit the schema, so a type that still refuses one is judging the value, as a tool would.
-        signature.read_all(&arguments).map_err(|reason| Refusal { outcome: Outcome::Stayed, text: reason })?;
-        Ok((method, arguments))
+        self.admit_known(offer, arguments)
     }
 
-    /// What the customer typed within the window, oldest first.
+    /// For arguments that are known to come from the customer and to fit the schema.
+    pub(super) fn admit_known(&self, offer: Offer, arguments: Arguments) -> Result<Arguments, Refusal> {
+        let signature = &offer.method.signature;
+        let arguments = match self.session.head.unsettled(offer.owner.name(), signature.name) {
+            Some(earlier) => serde_json::from_str(earlier.arguments.get()).map_err(|error| error.to_string())?,
+            // A step still to come does not hold its choices yet. They are checked when it is reached.
+            None if offer.origin == Origin::Ahead => arguments,
+            None => signature.check_choices(&arguments, offer.owner.state(&self.session.states)).map(|()| arguments)?,
+        };
+        // A type that refuses what fits its schema is judging the value, as a tool would.
+        signature.read_all(&arguments).map_err(|reason| Refusal { outcome: Outcome::Stayed, text: reason })?;
+        Ok(arguments)
+    }
+
+    /// What the customer typed, as far as this step can see it, oldest first.
     fn typed(&self, latest_only: bool) -> Vec<&str> {
-        let typed = self.events().filter_map(|event| match event {
-            Event::Message { text, .. } => Some(text.as_str()),
-            _ => None,
-        });
+        let typed =
+            self.history().into_iter().filter_map(|it| if let Message::User(text) = it { Some(text) } else { None });
         if latest_only { typed.rev().take(1).collect() } else { typed.collect() }
     }
 }

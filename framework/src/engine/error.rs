@@ -33,6 +33,9 @@ pub enum Error {
     /// The start-up context is not what the flow declares.
     #[error("the context does not fit the flow: {0}")]
     BadContext(String),
+    /// An option was chosen that the latest reply does not offer.
+    #[error("the option `{0}` is not on offer; only those of the latest reply can be chosen")]
+    StaleChoice(String),
     /// A message id came again with other text.
     #[error("the message id `{0}` was already used for a different message")]
     IdReused(String),
@@ -68,4 +71,16 @@ pub enum Error {
     /// The task that ran the turn panicked outside any tool, or the runtime is shutting down.
     #[error("the turn was aborted")]
     Aborted,
+}
+
+/// The most bytes in an id, a channel's key or a locale.
+pub(super) const NAME_BYTES: usize = 512;
+
+/// Checks a caller's text, if there is one.
+pub(super) fn check_text<'a>(what: &'static str, text: impl Into<Option<&'a str>>, limit: usize) -> Result<(), Error> {
+    match text.into() {
+        Some(text) if text.len() > limit => Err(Error::TooLarge { what, bytes: text.len(), limit }),
+        Some(text) if text.trim().is_empty() => Err(Error::Empty(what)),
+        _ => Ok(()),
+    }
 }

@@ -2,53 +2,46 @@
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use tokio::time::timeout_at;
 
 use super::Error;
+use super::offers::Offer;
 use super::oracle::Exhausted;
 use super::turn::{Stop, Turn};
-use crate::flow::{Arguments, BoxError, Breach, Context, Decision, Method, Node, Output, Reach, Trigger};
+use crate::flow::{Arguments, BoxError, Context, Decision, Method, Node, Output, Reach, Trigger};
 use crate::model::ModelError;
-use crate::session::{CutShort, Effect, Event, Json, Move, to_json};
+use crate::session::{CutShort, Effect, Event, Json, MoveKind, States, to_json};
+
+const TOO_DEEP: &str = "That cannot be started now. Finish what is under way first.";
 
 impl Turn<'_> {
-    /// Runs a method of the current step, and records its new state and what its gates found. The caller records
-    /// what follows from the decision, and then calls [`commit_after`](Self::commit_after).
-    pub(super) async fn invoke(&mut self, method: &Method, arguments: Arguments) -> Result<Decision, Stop> {
+    /// Runs a method. The caller records what follows from its output, and then calls
+    /// [`commit_after`](Self::commit_after).
+    pub(super) async fn invoke(&mut self, offer: Offer<'_>, arguments: Arguments) -> Result<Output, Stop> {
         self.check_time()?;
-        let (name, head) = (method.signature.name, &self.session.head);
-        let key = head.unsettled(name).map_or_else(|| head.fresh_key(name), |earlier| earlier.key.clone());
-        let is_effect = method.signature.reach == Reach::Effect;
+        let (step, method) = (offer.owner.name(), offer.method);
+        let (name, is_effect) = (method.signature.name, method.signature.reach == Reach::Effect);
+        let key = self.session.head.key_for(step, name);
         if is_effect {
-            let arguments = to_json(&arguments).map_err(|error| self.failed(method, error.into()))?;
-            let (step, method, key) = (self.node.name().into(), name.into(), key.clone());
-            self.record(Event::Effect(Effect { step, method, key, arguments }));
+            let arguments = to_json(&arguments).map_err(|error| self.failed(offer, error.into()))?;
+            self.record(Event::Effect(Effect { step: step.into(), method: name.into(), key: key.clone(), arguments }));
             self.commit().await?;
             self.effect_started = true;
         }
 
-        let running = AssertUnwindSafe(method.run(arguments, self.context(key))).catch_unwind();
+        let running = AssertUnwindSafe(method.run(arguments, self.context(offer.owner, key))).catch_unwind();
         let returned = timeout_at(self.deadline, running).await;
         self.budget.take_events().into_iter().for_each(|event| self.record(event));
         let returned = returned.map_err(|_| Stop::Cut(CutShort::Time))?.unwrap_or_else(|it| Err(panic_text(&*it)));
-        let checked = returned.and_then(|output| Ok(self.check_output(method, &output).map(|()| output)?));
-        let Output { state, decision, verdict } = checked.map_err(|error| self.failed(method, error))?;
-
+        let checked = returned.and_then(|output| Ok(self.check_output(offer, output)?));
+        let output = checked.map_err(|error| self.failed(offer, error))?;
         if is_effect {
-            self.record(Event::Settled { method: name.into() });
+            self.record(Event::Settled { step: step.into(), method: name.into() });
         }
-        self.set_state(self.node, state);
-        verdict.checks.into_iter().for_each(|check| self.record(Event::Check(check)));
-        Ok(verdict.breach.map_or(decision, |breach| self.policy(breach)))
-    }
-
-    /// What a failed gate puts in place of the move: another try, the fallback step, or the end of the session.
-    fn policy(&self, Breach { target, reason, refine, fallback }: Breach) -> Decision {
-        let is_spent = self.session.head.failures.get(&target).is_some_and(|&failures| failures > refine);
-        let then = is_spent.then(|| fallback.map_or(Event::Halted, |step| Event::Go(Move::to(step))));
-        Decision::Rejected { reason, then }
+        Ok(output)
     }
 
     /// An effect's return and what it led to are one commit, so that a crash cannot leave one without the other.
@@ -63,39 +56,63 @@ impl Turn<'_> {
     }
 
     /// A structured call's error, passed on with `?`, is still the model's and not the method's.
-    fn failed(&self, method: &Method, source: BoxError) -> Stop {
+    fn failed(&self, Offer { owner, method, .. }: Offer, source: BoxError) -> Stop {
         if let Some(error) = source.downcast_ref::<ModelError>() {
             return error.clone().into();
         }
         if source.is::<Exhausted>() {
             return Stop::Cut(CutShort::ModelCalls);
         }
-        let (step, method) = (self.node.name(), method.signature.name);
+        let (step, method) = (owner.name(), method.signature.name);
         tracing::error!(session = self.session.head.id, "`{step}::{method}` failed: {}", crate::causes(&*source));
         Error::Method { step, method, source }.into()
     }
 
     /// Nothing is stored that could not be read back, or that would leave the session with no way on.
-    fn check_output(&self, method: &Method, Output { state, decision, .. }: &Output) -> Result<(), String> {
+    fn check_output(&self, Offer { owner, method, .. }: Offer, mut output: Output) -> Result<Output, String> {
         let unreadable = |fault| format!("its state could not be read back: {fault}");
-        self.node.check(state).map_err(unreadable)?;
-        let Decision::Go(step) = decision else {
-            let is_stuck = method.signature.trigger == Trigger::Enter && !self.node.can_speak();
-            return if is_stuck { Err("a step with no `ask` or `prompt` must `go` on".into()) } else { Ok(()) };
-        };
-        let target = self.graph.step(&step.to).filter(|_| self.node.edges().any(|edge| edge.to == step.to));
-        let target = target.ok_or_else(|| format!("`{}` is not in its step's `next`", step.to))?;
-        step.state.as_ref().map_or(Ok(()), |state| target.check(state).map_err(unreadable))
+        owner.check(&output.state).map_err(unreadable)?;
+        if let Decision::Go(step) = &output.decision {
+            let target = self.graph.step(&step.to).filter(|_| owner.declares(step));
+            let target = target.ok_or_else(|| format!("`{}` is not among its step's declared edges", step.to))?;
+            step.state.as_ref().map_or(Ok(()), |state| target.check(state).map_err(unreadable))?;
+            if step.kind != MoveKind::Call || self.has_room_for(target) {
+                return Ok(output);
+            }
+            output.decision = Decision::Stay { reason: TOO_DEEP.into(), say: None };
+        }
+        let is_stuck = matches!(method.signature.trigger, Trigger::Enter | Trigger::Resume) && !owner.can_speak();
+        if is_stuck { Err("a step with no `ask` or `prompt` must move on".into()) } else { Ok(output) }
     }
 
-    pub(super) fn context(&self, key: String) -> Context {
+    /// A step has one state, so a sub-flow cannot run while any of its steps is under way.
+    fn has_room_for(&self, first: &Node) -> bool {
+        let (path, steps) = (&self.session.head.path, self.graph.steps());
+        let is_busy = |&index: &usize| path.open().any(|open| open == steps[index].name());
+        path.levels().count() <= self.engine.flows().limits().depth
+            && !self.graph.links(first).scope.iter().any(is_busy)
+    }
+
+    /// The state as `viewer` may see it: without what other steps' gates have yet to pass.
+    pub(super) fn states_for(&self, viewer: &Node) -> States {
+        let mut states = self.session.states.clone();
+        let open = self.session.head.path.open().filter_map(|step| self.graph.step(step));
+        for step in open.filter(|step| step.index != viewer.index && step.has_gates()) {
+            let visible = step.ungated(step.state(&states));
+            Arc::make_mut(&mut states).insert(step.name().into(), visible);
+        }
+        states
+    }
+
+    pub(super) fn context(&self, owner: &Node, key: String) -> Context {
         Context {
             flows: self.engine.flows().clone(),
             graph: self.graph.clone(),
-            step: self.node.index,
+            step: owner.index,
             session: self.session.head.id.clone(),
-            states: self.session.states.clone(),
+            states: self.states_for(owner),
             startup: self.session.context.clone(),
+            locale: self.session.head.locale.clone(),
             now: self.now.clone(),
             key,
             rejection: self.session.head.rejection.clone(),

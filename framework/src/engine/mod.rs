@@ -1,15 +1,21 @@
 //! The one turn loop. Chat, HTTP and scenarios all go through it.
 
 mod anchors;
+mod by_code;
 mod calls;
 mod converse;
+mod decisions;
 mod door;
 mod error;
 mod methods;
 mod moves;
+mod offers;
+mod open;
 mod oracle;
 mod queue;
-mod requests;
+mod repeats;
+mod send;
+mod start;
 mod stream;
 mod turn;
 mod view;
@@ -19,10 +25,12 @@ use std::sync::Arc;
 use jiff::ZonedDateTime;
 
 pub use self::error::Error;
+pub use self::open::Opening;
 use self::queue::Queues;
-pub use self::requests::{Opening, Sending, Starting};
+pub use self::send::Sending;
+pub use self::start::Starting;
 pub use self::stream::{Update, Updates};
-pub use self::view::{Answer, Snapshot};
+pub use self::view::{Answer, Choice, Snapshot};
 use crate::flow::{BuildError, Flows};
 use crate::model::Model;
 use crate::store::Store;

@@ -1,65 +1,129 @@
-//! Takes a session from step to step: exit hook, entry hook, and on at once if the entry hook says so.
+//! Takes a session from step to step, for as long as code can do that without the customer or the model.
 
 use super::turn::{Stop, Turn};
 use super::{Error, Update};
-use crate::flow::{Arguments, Decision, Method, Trigger, join};
-use crate::session::{CutShort, Event, Move, Moving};
+use crate::flow::{Arguments, Method, Trigger, WayOut, join};
+use crate::session::{CutShort, Event, Move, MoveKind, Moving, Noted, Outcome, Source};
 
 impl<'a> Turn<'a> {
-    /// Completes the move under way, if there is one. Gives the reply, if code has already decided on one.
-    pub(super) async fn finish_move(&mut self) -> Result<Option<String>, Stop> {
-        let mut said = None;
+    /// Goes on until the session rests in a step. Gives whether it moved.
+    pub(super) async fn proceed(&mut self) -> Result<bool, Stop> {
+        let mut has_moved = false;
         loop {
             match self.session.head.moving.clone() {
-                Some(Moving::Halting) => return Ok(Some(self.words().last_resort(&self.graph.failure))),
+                Some(Moving::Halting) => {
+                    self.said = Some(self.words().last_resort(&self.graph.failure));
+                    return Ok(true);
+                }
                 None | Some(Moving::Leaving(_)) if self.moves > self.engine.flows().limits().moves => {
                     return Err(Stop::Cut(CutShort::Moves));
                 }
-                None => return Ok(said),
                 Some(Moving::Leaving(step)) => self.leave(step).await?,
-                Some(Moving::Entering(step)) => said = self.enter(step).await?,
+                Some(Moving::Entering(_)) if self.node.returns() => self.change_step(Event::Returned),
+                Some(Moving::Entering(step)) => self.arrive(self.node.hook(Trigger::Enter), step).await?,
+                Some(Moving::Resuming(step)) => self.arrive(self.node.resume_hook(&step.to), step).await?,
+                None if self.take_way_out(false) => {}
+                None => {
+                    let head = &self.session.head;
+                    let Some(Noted { tool, arguments, .. }) =
+                        head.early.iter().find(|it| it.step == head.step).cloned()
+                    else {
+                        return Ok(has_moved);
+                    };
+                    self.call_by_code(Source::Early, &tool, &arguments).await?;
+                }
             }
+            has_moved = true;
         }
+    }
+
+    /// Leaves a step that has had its rejections, or whose last turn `is_over`. Gives whether it did.
+    pub(super) fn take_way_out(&mut self, is_over: bool) -> bool {
+        let visit = &self.session.head.path.top().now;
+        let spent = |way: &&WayOut| {
+            let is_last_turn = |most| visit.turns > most || (is_over && visit.turns == most);
+            way.rejections.is_some_and(|most| visit.rejections >= most) || way.turns.is_some_and(is_last_turn)
+        };
+        let Some(way) = self.node.way_out().filter(spent).filter(|_| self.session.head.moving.is_none()) else {
+            return false;
+        };
+        self.said = None;
+        self.record(Event::Stuck);
+        self.leave_regardless();
+        self.record(self.go(Move::to(way.to.name)));
+        true
     }
 
     async fn leave(&mut self, step: Move) -> Result<(), Stop> {
-        let target = self.graph.step(&step.to).ok_or(Error::Aborted)?;
-        let (hook, _) = self.run_hook(Trigger::Exit).await?;
-        self.record(Event::Left);
-        if let Some(state) = step.state.or_else(|| target.state_on_entry().cloned()) {
-            self.set_state(target, state);
+        let (graph, left) = (&**self.graph, self.node);
+        let target = graph.step(&step.to).ok_or(Error::Aborted)?;
+        let hook = self.node.hook(Trigger::Exit).filter(|_| matches!(step.kind, MoveKind::Go | MoveKind::Abandon));
+        if let Some(hook) = hook {
+            let output = self.invoke(self.own(hook), Arguments::new()).await?;
+            self.set_state(left, output.state);
         }
-        self.node = target;
-        self.moves += 1;
-        self.announce(|| Update::Move(step.to));
+        let path = &self.session.head.path;
+        if matches!(step.kind, MoveKind::Go | MoveKind::Pass) && path.top().kept(&step).is_some() {
+            self.change_step(Event::Kept { step: step.to });
+        } else {
+            self.change_step(Event::Left);
+            // A sub-flow starts anew each time, as a function does.
+            let locals = graph.links(target).scope.iter().filter(|_| step.kind == MoveKind::Call);
+            locals.map(|&index| &graph.steps()[index]).for_each(|local| self.set_state(local, local.empty().clone()));
+            if let Some(state) = step.state.or_else(|| target.is_fresh().then(|| target.empty().clone())) {
+                self.set_state(target, state);
+            }
+            self.moves += 1;
+        }
         Ok(self.commit_after(hook).await?)
     }
 
-    async fn enter(&mut self, step: Move) -> Result<Option<String>, Stop> {
-        let (hook, decision) = self.run_hook(Trigger::Enter).await?;
-        let mut said = step.say.clone();
-        match decision {
-            Decision::None => self.record(Event::Entered),
-            Decision::Stay { reason: text, say } | Decision::Tell { data: text, say } => {
-                self.record(Event::Instructed(text));
-                self.record(Event::Entered);
-                said = both(said, say);
-            }
-            // What the earlier move had to say is still to be said.
-            Decision::Go(next) => {
-                let (say, prompt) = (both(step.say, next.say), both(step.prompt, next.prompt));
-                self.record(Event::Go(Move { say, prompt, ..next }));
-            }
-            // With no event the step is still being entered, and so its hook runs again.
-            Decision::Rejected { then, .. } => then.into_iter().for_each(|event| self.record(event)),
+    /// Records an event that changes the step. Any other visit that it drops never passed its gates.
+    fn change_step(&mut self, event: Event) {
+        let (graph, left) = (&**self.graph, self.node);
+        let set_aside = |turn: &Self| Vec::from_iter(turn.session.head.path.open().filter_map(|step| graph.step(step)));
+        let before = set_aside(self);
+        self.record(event);
+        let after = set_aside(self);
+        for dropped in
+            before.iter().filter(|step| step.index != left.index && after.iter().all(|it| it.index != step.index))
+        {
+            self.set_state(dropped, dropped.ungated(dropped.state(&self.session.states)));
         }
-        self.commit_after(hook).await?;
-        Ok(said)
+        self.announce(|| Update::Move(self.node.name().into()));
     }
 
-    async fn run_hook(&mut self, trigger: Trigger) -> Result<(Option<&'a Method>, Decision), Stop> {
-        let Some(hook) = self.node.hook(trigger) else { return Ok((None, Decision::None)) };
-        Ok((Some(hook), self.invoke(hook, Arguments::new()).await?))
+    /// Runs the hook for entering or resuming, which may decide as a tool does.
+    async fn arrive(&mut self, hook: Option<&'a Method>, step: Move) -> Result<(), Stop> {
+        let mut events = vec![Event::Entered];
+        let earlier = self.said.take();
+        if let Some(hook) = hook {
+            let output = self.invoke(self.own(hook), Arguments::new()).await?;
+            let ran = self.decide(self.own(hook), output);
+            match ran.outcome {
+                // With no event the step is still being entered, and so its hook runs again.
+                Outcome::Went | Outcome::Rejected => events = ran.then.unwrap_or_default(),
+                Outcome::Stayed if self.node.is_fixed() && self.said.is_none() => self.say(&ran.text),
+                _ => events.extend((!ran.text.is_empty()).then_some(Event::Instructed(ran.text))),
+            }
+        }
+        let own = std::mem::replace(&mut self.said, earlier);
+        for event in events {
+            let event = match event {
+                // What the earlier move had to say is still to be said.
+                Event::Go(next) => {
+                    let (say, prompt) = (both(step.say.clone(), next.say), both(step.prompt.clone(), next.prompt));
+                    Event::Go(Move { say, prompt, ..next })
+                }
+                Event::Entered => {
+                    self.said = both(both(self.said.take(), step.say.clone()), own.clone());
+                    event
+                }
+                other => other,
+            };
+            self.record(event);
+        }
+        Ok(self.commit_after(hook).await?)
     }
 }
 

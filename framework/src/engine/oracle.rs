@@ -54,7 +54,8 @@ impl Oracle for Budget {
             self.complete(Request { system, messages, output: Some(schema), alias, ..Request::default() }).await?;
         let event = Event::Generated { text: completion.text.clone(), usage: completion.usage };
         self.events.lock().unwrap_or_else(PoisonError::into_inner).push(event);
-        Ok(completion.text)
+        // Half an answer may hold a draft that would pass for a whole one.
+        Ok(if completion.truncated { String::new() } else { completion.text })
     }
 
     fn unusable(&self, fault: &str) -> BoxError {

@@ -10,7 +10,7 @@ use super::oracle::Budget;
 use super::stream::{Update, Watcher};
 use super::{Answer, Engine, Error};
 use crate::flow::{Graph, Node, Verdict, Words, join};
-use crate::session::{CutShort, Event, Json, Moving, Record, Reply, Session, Status, Usage};
+use crate::session::{Button, CutShort, Event, Json, Message, Moving, Record, Reply, Session, Status, Usage, history};
 use crate::store::{Claim, Commit};
 
 /// A turn works on its own copy of the session, so failing is just dropping it.
@@ -30,7 +30,17 @@ pub(super) struct Turn<'a> {
     pub moves: u32,
     pub budget: Arc<Budget>,
     pub watcher: Option<Arc<Watcher>>,
+    /// The reply, once code has decided on one.
+    pub said: Option<String>,
+    /// The step whose private history the latest events belong to.
+    scope: Option<&'static str>,
     usage: Usage,
+}
+
+/// What the customer sent.
+pub(super) struct Heard {
+    pub text: String,
+    pub chosen: Option<Button>,
 }
 
 /// Why a turn did not get to its reply.
@@ -65,6 +75,8 @@ impl<'a> Turn<'a> {
             moves: 0,
             budget,
             watcher: None,
+            said: None,
+            scope: None,
             usage,
         }
     }
@@ -75,12 +87,13 @@ impl<'a> Turn<'a> {
         graph: &'a Arc<Graph>,
         session: Session,
         context: Option<Json>,
+        locale: Option<String>,
         verdict: Verdict,
     ) -> Self {
         let fallback = verdict.breach.as_ref().and_then(|breach| graph.step(breach.fallback?));
         let mut turn = Self::new(engine, graph, fallback.unwrap_or(&graph.steps()[0]), session);
         let context = context.filter(|_| verdict.breach.is_none());
-        turn.record(Event::Started { step: turn.node.name().into(), context });
+        turn.record(Event::Started { step: turn.node.name().into(), context, locale });
         verdict.checks.into_iter().for_each(|check| turn.record(Event::Check(check)));
         if verdict.breach.is_some() && fallback.is_none() {
             turn.record(Event::Halted);
@@ -103,7 +116,33 @@ impl<'a> Turn<'a> {
     pub fn record(&mut self, event: Event) {
         self.usage += event.usage();
         self.session.apply(&event);
+        if let Event::Reply(_) = event {
+            self.scope = None;
+        }
         self.pending.push(event);
+        if self.node.name() != self.session.head.step {
+            self.node = self.graph.step(&self.session.head.step).unwrap_or(self.node);
+            self.mark_scope();
+        }
+    }
+
+    /// Notes in the log whose history the events from here to the reply are.
+    fn mark_scope(&mut self) {
+        let scope = self.graph.is_private(self.node).then(|| self.node.name());
+        if std::mem::replace(&mut self.scope, scope) != scope {
+            self.pending.push(Event::Private(scope.map(String::from)));
+        }
+    }
+
+    /// The messages that the current step sees.
+    pub fn history(&self) -> Vec<Message<'_>> {
+        let window = self.graph.window(self.node).unwrap_or(self.engine.flows().limits().window);
+        history(self.events(), self.scope, window)
+    }
+
+    /// As much is kept as the step with the longest memory needs.
+    pub fn slide_window(&mut self) {
+        self.session.slide_window(&self.pending, self.graph.widest_window(self.engine.flows().limits().window));
     }
 
     pub fn announce(&self, update: impl FnOnce() -> Update) {
@@ -116,7 +155,7 @@ impl<'a> Turn<'a> {
     }
 
     pub async fn commit(&mut self) -> Result<(), Error> {
-        self.session.slide_window(&self.pending, self.engine.flows().limits().window);
+        self.slide_window();
         let record = Arc::new(Record { at: self.now.timestamp(), events: std::mem::take(&mut self.pending) });
         self.session.recent.push(record.clone());
         self.session.head.version += 1;
@@ -125,8 +164,18 @@ impl<'a> Turn<'a> {
         Ok(self.engine.store().commit(commit).await?)
     }
 
-    pub async fn run(mut self) -> Result<Answer, Error> {
-        match self.converse().await {
+    /// `id` and `choice` are the channel's ids for the message and for the option that it chose.
+    pub async fn run(
+        mut self,
+        heard: Option<Heard>,
+        id: Option<String>,
+        choice: Option<String>,
+    ) -> Result<Answer, Error> {
+        self.mark_scope();
+        if let Some(Heard { text, .. }) = &heard {
+            self.record(Event::Message { text: text.clone(), id, choice });
+        }
+        match self.converse(heard).await {
             Ok(reply) => self.reply(reply, None).await,
             Err(Stop::Cut(why)) => self.cut_short(why).await,
             // With no store there is nothing to be cut short into. The next turn finds this one open.
@@ -139,8 +188,8 @@ impl<'a> Turn<'a> {
     }
 
     pub fn words(&self) -> Words<'_> {
-        let Session { states, context, .. } = &self.session;
-        Words { graph: self.graph, node: self.node, states, context: context.as_ref(), today: self.now.date() }
+        let (context, locale) = (self.session.context.as_ref(), self.session.head.locale.as_deref());
+        Words::new(self.graph, self.node, self.states_for(self.node), context, locale, self.now.date())
     }
 
     pub fn check_time(&self) -> Result<(), Stop> {
@@ -148,7 +197,7 @@ impl<'a> Turn<'a> {
     }
 
     async fn cut_short(&mut self, why: CutShort) -> Result<Answer, Error> {
-        self.close_calls("Not done: the turn was cut short.");
+        self.close_calls();
         let words = self.words();
         // Halfway through a move, neither step's question is the one to answer.
         let ask = if self.session.head.moving.is_none() { words.ask().unwrap_or_default() } else { "".into() };
@@ -171,8 +220,17 @@ impl<'a> Turn<'a> {
             None if self.node.is_terminal() => Status::Completed,
             _ => Status::Running,
         };
-        let reply =
-            Reply { text, turn: head.turn + 1, step: head.step.clone(), status, cut_short, stand_in: replaced, opaque };
+        let buttons = if status == Status::Running && !replaced { self.buttons() } else { Vec::new() };
+        let reply = Reply {
+            text,
+            turn: head.turn + 1,
+            step: head.step.clone(),
+            status,
+            cut_short,
+            stand_in: replaced,
+            opaque,
+            buttons,
+        };
         self.record(Event::Reply(reply.clone()));
         self.commit().await?;
         Ok(Answer::new(&self.session.head.id, reply, self.usage))
@@ -189,6 +247,9 @@ fn fit<'a>(engine: &'a Engine, session: &Session) -> Result<(&'a Arc<Graph>, &'a
     };
     for (step, state) in session.states.iter() {
         check(step, Some(state))?;
+    }
+    for visit in session.head.path.visits() {
+        check(&visit.step, visit.entry.as_ref())?;
     }
     if let Some(Moving::Leaving(step)) = &session.head.moving {
         check(&step.to, step.state.as_ref())?;

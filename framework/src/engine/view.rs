@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Engine, Error};
-use crate::session::{CutShort, Effect, Event, Json, Record, Reply, Session, Status, Usage};
+use crate::session::{Button, CutShort, Effect, Event, Json, Record, Reply, Session, Status, Usage};
 
 const PAGE: usize = 64;
 
@@ -24,9 +24,31 @@ pub struct Answer {
     pub turn: u64,
     /// What the turn's model calls cost.
     pub usage: Usage,
+    /// Options for the channel to show as buttons.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<Choice>,
     /// Why the reply is the apology, if it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cut_short: Option<CutShort>,
+}
+
+/// An option that goes with a reply.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Choice {
+    /// What to give [`Engine::choose`].
+    pub id: String,
+    /// What to show. A customer who types just this has chosen it too.
+    pub label: String,
+}
+
+impl Choice {
+    /// The id has the turn in it, so that a button of an earlier reply cannot answer a later question.
+    pub(crate) fn all(turn: u64, buttons: &[Button]) -> impl Iterator<Item = Self> {
+        (1..)
+            .zip(buttons)
+            .map(move |(number, button)| Self { id: format!("{turn}.{number}"), label: button.label.clone() })
+    }
 }
 
 impl Answer {
@@ -42,8 +64,21 @@ impl Answer {
         None
     }
 
-    pub(super) fn new(session: &str, Reply { text, turn, step, status, cut_short, .. }: Reply, usage: Usage) -> Self {
-        Self { session: session.into(), reply: text, step, status, turn, usage, cut_short }
+    pub(super) fn new(
+        session: &str,
+        Reply { text, turn, step, status, cut_short, buttons, .. }: Reply,
+        usage: Usage,
+    ) -> Self {
+        Self {
+            session: session.into(),
+            reply: text,
+            step,
+            status,
+            turn,
+            usage,
+            choices: Choice::all(turn, &buttons).collect(),
+            cut_short,
+        }
     }
 }
 
@@ -55,6 +90,9 @@ pub struct Snapshot {
     pub session: String,
     /// Its flow.
     pub flow: String,
+    /// The customer's language.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub locale: Option<String>,
     /// The current step.
     pub step: String,
     /// Whether it takes more messages.
@@ -80,8 +118,8 @@ impl Engine {
         let parse = |(name, json): (&str, &Json)| Some((name.to_owned(), serde_json::from_str(json.get()).ok()?));
         let all = declared.chain(undeclared.map(|(name, json)| (name.as_str(), json)));
         let state = all.filter(|(_, json)| json.get() != "{}").filter_map(parse).collect();
-        let crate::session::Head { id, flow, step, status, turn, usage, unsettled, .. } = head;
-        Ok(Snapshot { session: id, flow, step, status, turn, state, usage, unsettled })
+        let crate::session::Head { id, flow, locale, step, status, turn, usage, unsettled, .. } = head;
+        Ok(Snapshot { session: id, flow, locale, step, status, turn, state, usage, unsettled })
     }
 
     /// A session's whole log.

@@ -5,93 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-
-use super::checks::AnyRule;
-use super::{Anchor, AnyStep, BuildError, Checked, Gate, Graph, Prompt, Rule, Step, StepId, Target, ToolSpec, shape};
-
-/// A conversation: a first step, and every step that its edges lead to.
-pub struct Flow {
-    pub(super) name: String,
-    pub(super) first: AnyStep,
-    pub(super) role: Prompt,
-    pub(super) apology: Prompt,
-    pub(super) failure: Prompt,
-    pub(super) context: Option<ContextType>,
-    pub(super) context_gate: Option<(Target, Gate)>,
-    pub(super) rules: Vec<(&'static str, AnyRule)>,
-    pub(super) anchors: Vec<Anchor>,
-}
-
-/// The apology of a flow that has none of its own, or whose own cannot be rendered.
-pub(super) const APOLOGY: &str = "Sorry, I could not finish that.";
-
-pub(super) struct ContextType {
-    pub schema: Value,
-    pub read: fn(&Value) -> serde_json::Result<Box<dyn Any>>,
-}
-
-impl Flow {
-    /// A flow that begins with `first`.
-    pub fn new<S: Step>(name: impl Into<String>, _first: StepId<S>) -> Self {
-        Self {
-            name: name.into(),
-            first: AnyStep::of::<S>(),
-            role: "".into(),
-            apology: APOLOGY.into(),
-            failure: "Sorry, we cannot go on with this.".into(),
-            context: None,
-            context_gate: None,
-            rules: Vec::new(),
-            anchors: Vec::new(),
-        }
-    }
-
-    /// What the model is told in every step, before the step's own prompt.
-    pub fn role(mut self, role: impl Into<Prompt>) -> Self {
-        self.role = role.into();
-        self
-    }
-
-    /// What the customer is told when a turn is cut short, before the step's `ask` line.
-    pub fn apology(mut self, apology: impl Into<Prompt>) -> Self {
-        self.apology = apology.into();
-        self
-    }
-
-    /// The type of the start-up context. A session with any other does not start, and prompts can use `context`.
-    pub fn context<T: DeserializeOwned + JsonSchema + 'static>(mut self) -> Self {
-        let read = |context: &Value| Ok(Box::new(T::deserialize(context)?) as Box<dyn Any>);
-        (self.context, self.context_gate) = (Some(ContextType { schema: shape::read::<T>(), read }), None);
-        self
-    }
-
-    /// Declares the start-up context as [`context`](Self::context) does, and puts a gate on it.
-    pub fn validate<T: DeserializeOwned + Checked>(self, gate: Gate) -> Self {
-        let target = Target::new::<T, T>(None, shape::stored::<T>(), |context| Some(context), |_| {});
-        Self { context_gate: Some((target, gate)), ..self.context::<T>() }
-    }
-
-    /// Defines a rule that gates can name.
-    pub fn rule<T>(mut self, name: &'static str, rule: Rule<T>) -> Self {
-        self.rules.push((name, rule.0));
-        self
-    }
-
-    /// Adds a check on every reply.
-    pub fn anchor(mut self, anchor: Anchor) -> Self {
-        self.anchors.push(anchor);
-        self
-    }
-
-    /// What the customer is told when a gate ends the session.
-    pub fn failure(mut self, failure: impl Into<Prompt>) -> Self {
-        self.failure = failure.into();
-        self
-    }
-}
+use super::{BuildError, Flow, Graph, ToolSpec};
 
 /// The caps on a message and a turn.
 #[derive(Clone, Debug)]
@@ -102,8 +16,10 @@ pub struct Limits {
     pub context_bytes: usize,
     /// The most model calls in a turn. Default: 12.
     pub model_calls: u32,
-    /// The most moves in a turn. The first one past the cap is completed, and cuts the turn short. Default: 8.
+    /// The most moves in a turn. The first one past the cap is completed, and cuts the turn short. Default: 32.
     pub moves: u32,
+    /// The most sub-flows inside one another. A `call` past that is a `stay`. Default: 8.
+    pub depth: usize,
     /// The longest that a turn waits for its model and tools. Default: 2 minutes.
     pub turn_time: Duration,
     /// The most messages that the model sees. Past that, old turns are dropped until about half are left. Default: 40.
@@ -116,7 +32,8 @@ impl Default for Limits {
             message_bytes: 32 << 10,
             context_bytes: 64 << 10,
             model_calls: 12,
-            moves: 8,
+            moves: 32,
+            depth: 8,
             turn_time: Duration::from_secs(120),
             window: 40,
         }

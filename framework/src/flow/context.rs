@@ -20,6 +20,7 @@ pub struct Context {
     pub(crate) session: String,
     pub(crate) states: States,
     pub(crate) startup: Option<Json>,
+    pub(crate) locale: Option<String>,
     pub(crate) now: ZonedDateTime,
     pub(crate) key: String,
     pub(crate) rejection: Option<String>,
@@ -48,6 +49,11 @@ impl Context {
         &self.session
     }
 
+    /// The customer's language, as the session was given it.
+    pub fn locale(&self) -> Option<&str> {
+        self.locale.as_deref()
+    }
+
     /// The time at which the turn began, by the engine's clock.
     pub fn now(&self) -> &ZonedDateTime {
         &self.now
@@ -73,7 +79,6 @@ impl Context {
     }
 
     pub(super) fn words(&self) -> Words<'_> {
-        let (graph, states, context) = (&*self.graph, &self.states, self.startup.as_ref());
-        Words { graph, node: self.node(), states, context, today: self.today() }
+        Words::new(&self.graph, self.node(), self.states.clone(), self.startup.as_ref(), self.locale(), self.today())
     }
 }

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::checks::Constraints;
+use super::quoted::without_marks;
 use super::{BoxError, Context, shape};
 
 /// How often the model may answer one structured call.
@@ -44,6 +45,9 @@ impl Context {
         schema: Value,
         constraints: Option<&Constraints>,
     ) -> Result<T, BoxError> {
+        if without_marks(schema.clone()) != schema {
+            return Err("a structured call cannot give `Quoted` or `Parsed` text; only a tool's parameter can".into());
+        }
         let schema = shape::wrapped(schema);
         let (mut system, mut fault) =
             (format!("Answer with only a JSON object of this schema:\n{schema}"), String::new());
@@ -60,6 +64,9 @@ impl Context {
 }
 
 fn read<T: DeserializeOwned>(answer: &str, schema: &Value, constraints: Option<&Constraints>) -> Result<T, String> {
+    // Some servers leave a model's thinking, with its drafts, in the text.
+    let thinking = answer.trim_start().strip_prefix("<think>");
+    let answer = thinking.map_or(answer, |rest| rest.split_once("</think>").map_or("", |(_, after)| after));
     // A model that is not held to the schema by its provider tends to put a code fence around the object.
     let object = answer.find('{').map_or(answer, |start| &answer[start..]);
     let answer = serde_json::Deserializer::from_str(object).into_iter::<Value>().next().unwrap_or(Ok(json!({})));

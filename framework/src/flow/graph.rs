@@ -5,12 +5,14 @@ use std::collections::{HashMap, VecDeque};
 
 use serde_json::{Value, json};
 
-use super::app::ContextType;
 use super::checks::{BuiltAnchor, Gates, Rules, Verdict};
-use super::node::{Shared, fallback_edges};
+use super::declared::ContextType;
+use super::edges::fallbacks;
+use super::links::{Links, link};
+use super::node::Shared;
 use super::shape::Shape;
 use super::wording::{Scope, Template, Wording};
-use super::{AnyStep, Definition, Edge, Flow, Node};
+use super::{AnyStep, Definition, Edge, EdgeKind, Flow, Node};
 
 /// A fault in a flow that the compiler could not see.
 #[derive(Debug, thiserror::Error)]
@@ -33,13 +35,20 @@ pub struct Graph {
     pub(crate) apology: Template,
     pub(crate) failure: Template,
     pub(crate) anchors: Vec<BuiltAnchor>,
+    /// The tool sets of the whole flow.
+    pub(crate) sets: Vec<usize>,
+    pub(crate) has_corrections: bool,
+    links: Vec<Links>,
+    private: bool,
+    window: Option<usize>,
+    widest_step: Option<usize>,
 }
 
 impl Graph {
     pub(super) fn build(flow: Flow, has_service: impl Fn(TypeId) -> bool) -> Result<Self, String> {
         check_name(&flow.name)?;
         let fallback = flow.context_gate.as_ref().and_then(|(_, gate)| gate.fallback);
-        let steps = walk([flow.first].into_iter().chain(fallback).collect())?;
+        let steps = walk([flow.first].into_iter().chain(fallback).chain(flow.sets.clone()).collect())?;
         for (step, definition) in &steps {
             for signature in definition.methods.iter().map(|method| &method.signature) {
                 if let Some((_, missing)) = signature.services.iter().find(|(id, _)| !has_service(*id)) {
@@ -63,7 +72,7 @@ impl Graph {
         scope.insert("today", Shape::new(&date));
         scope.extend(flow.context.as_ref().map(|context| ("context", Shape::new(&context.schema))));
 
-        let mut wording = Wording::new();
+        let mut wording = Wording::new(flow.locales);
         let role = wording.add(&flow.role, "the role", &scope)?;
         let apology = wording.add(&flow.apology, "the apology", &scope)?;
         let failure = wording.add(&flow.failure, "the failure line", &scope)?;
@@ -79,10 +88,28 @@ impl Graph {
                 Node::new(index, step, definition, schema.clone(), &mut shared)
             })
             .collect::<Result<Vec<_>, _>>()?;
-        let by_name = nodes.iter().map(|node| (node.name(), node.index)).collect();
-        let (name, context) = (flow.name, flow.context);
-        let graph =
-            Self { name, nodes, by_name, context, context_gates, rules, wording, role, apology, failure, anchors };
+        let by_name: HashMap<_, _> = nodes.iter().map(|node| (node.name(), node.index)).collect();
+        let has_corrections = nodes.iter().flat_map(Node::tool_methods).any(|tool| tool.signature.options.correctable);
+        let mut graph = Self {
+            name: flow.name,
+            context: flow.context,
+            sets: flow.sets.iter().map(|set| by_name[set.name]).collect(),
+            has_corrections,
+            links: Vec::new(),
+            private: flow.private,
+            window: flow.window,
+            widest_step: nodes.iter().filter_map(|node| node.definition.window).max(),
+            nodes,
+            by_name,
+            context_gates,
+            rules,
+            wording,
+            role,
+            apology,
+            failure,
+            anchors,
+        };
+        graph.links = link(&graph)?;
         for target in graph.all_gates().flat_map(Gates::without_predicate) {
             tracing::warn!(flow = graph.name, "the gate on `{target}` has no predicate");
         }
@@ -104,9 +131,23 @@ impl Graph {
         self.by_name.get(name).map(|&index| &self.nodes[index])
     }
 
-    /// Where a session can start.
+    /// The edges of the flow itself: where a session can start, and the tool sets of all its steps.
     pub fn entries(&self) -> impl Iterator<Item = Edge> {
-        [Edge { to: self.nodes[0].name(), when: None }].into_iter().chain(fallback_edges(&self.context_gates))
+        let sets =
+            self.sets.iter().map(|&set| Edge::new(self.nodes[set].name(), EdgeKind::Offers, "every step offers"));
+        [Edge::new(self.nodes[0].name(), EdgeKind::Go, "")]
+            .into_iter()
+            .chain(fallbacks(&self.context_gates))
+            .chain(sets)
+    }
+
+    /// What is special about the whole flow, in a word or two each.
+    pub fn traits(&self) -> Vec<String> {
+        let locales = self.wording.languages[1..].iter().map(|language| format!("locale {}", language.locale.name));
+        locales
+            .chain(self.private.then(|| "private".into()))
+            .chain(self.window.map(|it| format!("window {it}")))
+            .collect()
     }
 
     /// The JSON schema of its start-up context, if it declares one.
@@ -116,13 +157,29 @@ impl Graph {
 
     /// The root folder and the name of each prompt file that it uses.
     pub fn prompt_files(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        self.wording.files.iter().copied()
+        self.wording.languages.iter().flat_map(|language| language.files.iter().copied())
     }
 
     /// A context of the wrong type is an error. One of the right type goes through the gate.
     pub(crate) fn check_context(&self, context: &Value) -> serde_json::Result<Verdict> {
         let Some(declared) = &self.context else { return Ok(Verdict::default()) };
         Ok(self.context_gates.run(&mut *(declared.read)(context)?))
+    }
+
+    pub(crate) fn links(&self, node: &Node) -> &Links {
+        &self.links[node.index]
+    }
+
+    pub(crate) fn is_private(&self, node: &Node) -> bool {
+        node.definition.private.unwrap_or(self.private)
+    }
+
+    pub(crate) fn window(&self, node: &Node) -> Option<usize> {
+        node.definition.window.or(self.window)
+    }
+
+    pub(crate) fn widest_window(&self, default: usize) -> usize {
+        self.window.unwrap_or(default).max(self.widest_step.unwrap_or(0))
     }
 
     pub(super) fn all_gates(&self) -> impl Iterator<Item = &Gates> {
@@ -145,8 +202,7 @@ fn walk(mut waiting: VecDeque<AnyStep>) -> Result<Vec<(AnyStep, Definition)>, St
             None => {
                 check_name(step.name)?;
                 let definition = (step.definition)();
-                waiting.extend(&definition.next);
-                waiting.extend(definition.gates.iter().filter_map(|(_, gate)| gate.fallback));
+                waiting.extend(definition.neighbours());
                 steps.push((step, definition));
             }
         }

@@ -16,6 +16,12 @@ const RIVALS: usize = 16;
 const ABBREVIATIONS: [&str; 16] =
     ["apt", "ave", "blvd", "co", "corp", "ct", "dr", "hwy", "inc", "jr", "ln", "ltd", "pl", "rd", "sr", "st"];
 
+const SIGNS: [char; 4] = ['-', '+', '−', '–'];
+/// These may stand between a number and its sign.
+const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₪'];
+/// The spaces that set thousands apart. A plain space parts two numbers.
+const GROUPING: [&str; 3] = ["\u{a0}", "\u{2009}", "\u{202f}"];
+
 /// The customer's messages, oldest first. Each is folded when it is first needed.
 pub(super) struct Typed<'a>(Vec<(&'a str, OnceCell<Folded<'a>>)>);
 
@@ -76,8 +82,10 @@ impl<'a> Folded<'a> {
         let shared = shared_tails(pattern, &self.letters);
         let found = self.starts.iter().enumerate().filter_map(|(last, &stop)| {
             let first = self.starts.partition_point(|&start| start < stop - shared[stop]);
-            let left = quote.starts.binary_search(&(end - (stop - self.starts[first]))).ok()?;
-            (first < last).then_some((first..last, left))
+            // The shared letters may begin inside a word of the quote, as those of "in Salem" do in "Main Salem".
+            (first..last).take(RIVALS).find_map(|first| {
+                Some((first..last, quote.starts.binary_search(&(end - (stop - self.starts[first]))).ok()?))
+            })
         });
         let left = found.clone().map(|(_, left)| left).min()?;
         let rivals = found.rev().filter(|(_, other)| *other == left).take(RIVALS);
@@ -122,14 +130,18 @@ fn split(text: &str) -> Vec<Range<usize>> {
         let end = start + word.len();
         let previous = words.last().map_or(0, |previous| previous.end);
         let gap = &text[previous..start];
+        let is_group = || GROUPING.contains(&gap) && word.chars().take_while(|c| c.is_numeric()).count() == 3;
         match words.last_mut() {
             _ if !word.starts_with(char::is_numeric) => words.push(start..end),
-            Some(last) if text[..previous].ends_with(char::is_numeric) && ["-", "/", ":", "–"].contains(&gap) => {
+            Some(last)
+                if text[..previous].ends_with(char::is_numeric)
+                    && (["-", "/", ":", "–"].contains(&gap) || is_group()) =>
+            {
                 last.end = end;
             }
             last => {
                 let unsigned = gap.strip_suffix('.').unwrap_or(gap);
-                let unsigned = unsigned.strip_suffix(['-', '+', '−']).unwrap_or(unsigned);
+                let unsigned = unsigned.trim_end_matches(CURRENCIES).strip_suffix(SIGNS).unwrap_or(unsigned);
                 // What touches the word before is a hyphen or a full stop, not a sign.
                 let signed = (last.is_none() || !unsigned.is_empty()) && !unsigned.ends_with('.');
                 words.push(if signed { previous + unsigned.len() } else { start }..end);
@@ -144,7 +156,7 @@ fn split(text: &str) -> Vec<Range<usize>> {
 fn fold(word: &str, letters: &mut Vec<char>) {
     let mut in_number = false;
     for (at, c) in word.char_indices() {
-        let before_digit = || word[at..].chars().take(3).any(char::is_numeric);
+        let before_digit = || word[at..].chars().take(4).any(char::is_numeric);
         let numeric = c.is_numeric() || ((in_number || at == 0) && !c.is_alphabetic() && before_digit());
         if numeric && !in_number {
             letters.push('#');
@@ -152,7 +164,8 @@ fn fold(word: &str, letters: &mut Vec<char>) {
         in_number = numeric;
         decompose_compatible(c, |part| match part {
             '−' | '–' => letters.push('-'),
-            _ if !numeric && !part.is_alphanumeric() => {}
+            ' ' if numeric => letters.push('#'),
+            _ if CURRENCIES.contains(&part) || (!numeric && !part.is_alphanumeric()) => {}
             'ø' | 'Ø' => letters.push('O'),
             'ł' | 'Ł' => letters.push('L'),
             'đ' | 'Đ' => letters.push('D'),

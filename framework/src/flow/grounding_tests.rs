@@ -19,6 +19,10 @@ fn the_customers_own_spelling_is_handed_over() {
         ("ada@example.com", &["It is Ada@Example.com."], "Ada@Example.com"),
         ("-5", &["it is -5 outside"], "-5"),
         ("5", &["well...5"], "5"),
+        ("-50", &["it shows -$50"], "-$50"),
+        ("50", &["it costs $50"], "50"),
+        ("1 500", &["1\u{a0}500 euros"], "1\u{a0}500"),
+        ("12 N Main Salem", &["12 N Main", "in Salem"], "12 N Main Salem"),
         ("ΟΔΥΣΣΕΥΣ", &["Οδυσσεύς"], "Οδυσσεύς"),
         ("山田 太郎", &["私は山田 太郎です"], "山田 太郎"),
         ("1990", &["１９９０"], "１９９０"),
@@ -43,6 +47,10 @@ fn what_was_invented_or_altered_is_not_found() {
         ("John", &["Jo", "hn"]),
         ("5", &["it is -5 outside"]),
         ("-5", &["5"]),
+        ("$50", &["it shows -$50"]),
+        ("5", &["it is –5 outside"]),
+        ("500", &["1\u{a0}500 euros"]),
+        ("500", &["1\u{202f}500 euros"]),
         ("5", &[".5"]),
         ("15", &["1.5"]),
         ("500", &["1,500"]),
@@ -86,6 +94,12 @@ proptest! {
     fn a_typed_span_is_always_found(before in words(0..4), span in words(1..5), after in words(0..4)) {
         let message = [before, span.clone(), after].concat().join(" ");
         prop_assert!(find(&span.join(" ").to_uppercase(), &["hello", &message, "thanks"]).is_some());
+    }
+
+    #[test]
+    fn spans_of_two_messages_are_always_found(one in words(1..4), before in words(0..3), other in words(1..4)) {
+        let (quote, later) = ([&one[..], &other].concat().join(" "), [before, other].concat().join(" "));
+        prop_assert!(find(&quote, &[&one.join(" "), &later]).is_some());
     }
 
     #[test]

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::checks::{Constraints, Verdict};
 use super::step::to_state;
 use super::{Arguments, BoxError, Context, Decision, Dialect, Fitted, Next, Signature, Step, Trigger, quoted};
-use crate::session::Json;
+use crate::session::{Json, MoveKind};
 
 /// A tool as the model sees it.
 #[derive(Clone, Debug, Serialize)]
@@ -54,6 +54,7 @@ pub struct Method {
     pub(crate) schema: Value,
     /// An `Err` keeps the flow from being built.
     pub(crate) constraints: Result<Constraints, String>,
+    pub(crate) spec: ToolSpec,
     body: Box<Body>,
 }
 
@@ -76,13 +77,15 @@ impl Signature {
             }
             let decision = next.decision?;
             // Gates see the state before it is encoded, and nothing that fails them ever is.
-            let verdict = if let Decision::Go(_) = decision { gates.run(&mut step) } else { Verdict::default() };
+            let is_leaving = matches!(&decision, Decision::Go(step) if step.kind != MoveKind::Call);
+            let verdict = if is_leaving { gates.run(&mut step) } else { Verdict::default() };
             Ok(Output { state: to_state(&step)?, decision, verdict })
         };
         let schema = self.schema();
         let body: Box<Body> =
             Box::new(move |arguments, context| Box::pin(async move { run(arguments, context).await }));
-        Method { constraints: Constraints::new(&schema), schema, signature: self, body }
+        let spec = ToolSpec::new(self.name, self.description, quoted::without_marks(schema.clone()));
+        Method { constraints: Constraints::new(&schema), schema, spec, signature: self, body }
     }
 }
 
@@ -90,14 +93,5 @@ impl Method {
     /// Runs it on the current step's state.
     pub(crate) async fn run(&self, arguments: Arguments, context: Context) -> Result<Output, BoxError> {
         (self.body)(arguments, Arc::new(context)).await
-    }
-
-    pub(crate) fn is_tool(&self) -> bool {
-        matches!(self.signature.trigger, Trigger::Tool | Trigger::EagerTool)
-    }
-
-    pub(super) fn spec(&self) -> ToolSpec {
-        let Signature { name, description, .. } = self.signature;
-        ToolSpec::new(name, description, quoted::without_marks(self.schema.clone()))
     }
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::step::to_state;
-use super::{GoesTo, Step, StepId};
-use crate::session::{Event, Move};
+use super::{Calls, GoesTo, Step, StepId};
+use crate::session::{Move, MoveKind};
 
 /// The decision of a tool of the step `S`, made by [`stay`], [`go`] or [`tell`].
 #[must_use = "a decision only counts when the tool returns it"]
@@ -30,11 +30,6 @@ pub(crate) enum Decision {
     Go(Move),
     /// A hook let things take their course.
     None,
-    /// A gate refused a `Go`. Unless `then` happens in its place, the step tries again.
-    Rejected {
-        reason: String,
-        then: Option<Event>,
-    },
 }
 
 /// Rejects the call and stays in this step. The model gets `reason` and asks the customer again.
@@ -45,6 +40,12 @@ pub fn stay<S>(reason: impl Display) -> Next<S> {
 /// Moves to a step listed in `next`, which speaks in the same turn.
 pub fn go<S: GoesTo<T>, T: Step>(_target: StepId<T>) -> Next<S> {
     Next::new(Ok(Decision::Go(Move::to(T::NAME))))
+}
+
+/// Runs the sub-flow that begins with a step listed in `calls`, and comes back when that reaches a `returns` step.
+/// [`with_state`](Next::with_state) is its input.
+pub fn call<S: Calls<T>, T: Step>(_first: StepId<T>) -> Next<S> {
+    Next::new(Ok(Decision::Go(Move { kind: MoveKind::Call, ..Move::to(T::NAME) })))
 }
 
 /// Hands data to the model, text as it is and anything else as JSON. It is no rejection: later calls still run.
@@ -93,7 +94,7 @@ impl<S> Next<S> {
     fn on_move(self, name: &str, change: impl FnOnce(&mut Move) -> Result<(), String>) -> Self {
         Self::new(self.decision.and_then(|decision| match decision {
             Decision::Go(mut step) => change(&mut step).map(|()| Decision::Go(step)),
-            _ => Err(format!("`{name}` only follows `go`")),
+            _ => Err(format!("`{name}` only follows `go` or `call`")),
         }))
     }
 }

@@ -1,44 +1,30 @@
 //! One step of a built flow.
 
 use std::any::TypeId;
+use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::checks::{Gates, Rules};
+use super::checks::{Gates, Rules, Verdict};
 use super::shape::Shape;
 use super::wording::{Scope, Template, Wording};
-use super::{AnyStep, Definition, Method, Step, ToolSpec, Trigger};
-use crate::session::{Json, States};
+use super::{AnyStep, Definition, Kind, Method, Prompt, Step, ToolSpec, Trigger, WayOut};
+use crate::session::{Json, Move, MoveKind, States};
 
-const CLOSING: &str = "The conversation is complete. Say so, and thank the customer, in one or two sentences.";
+const CLOSING: &str = "The conversation is over. Tell the customer so in a sentence or two, along these lines: ";
 
-/// A step as part of a [`Graph`](super::Graph).
+/// A step, or a tool set, as part of a [`Graph`](super::Graph).
 pub struct Node {
     pub(crate) index: usize,
     step: AnyStep,
-    definition: Definition,
+    pub(super) definition: Definition,
     schema: Value,
     empty: Json,
-    tools: Vec<ToolSpec>,
     pub(super) gates: Gates,
     pub(super) prompt: Option<Template>,
     pub(super) ask: Option<Template>,
-}
-
-/// A way from one step to another.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct Edge {
-    /// The target's name.
-    pub to: &'static str,
-    /// When the engine takes it. An edge without this is taken by `go`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub when: Option<String>,
-}
-
-/// The edges to the fallback steps of some gates.
-pub(super) fn fallback_edges(gates: &Gates) -> impl Iterator<Item = Edge> {
-    gates.fallbacks().map(|(target, to)| Edge { to, when: Some(format!("{target} fails")) })
+    /// Each button's label, by its tool.
+    buttons: HashMap<&'static str, Template>,
 }
 
 /// What all steps of a flow are built with.
@@ -56,36 +42,31 @@ impl Node {
         schema: Value,
         shared: &mut Shared,
     ) -> Result<Self, String> {
-        let own = Shape::new(&schema);
-        let mut scope = shared.scope.clone();
-        scope.extend(own.field_names().filter_map(|name| Some((name, own.field(name)?))));
-        let closing = definition.terminal.then(|| CLOSING.into());
-        let mut add = |prompt: Option<_>, part| {
-            let label = format!("the {part} of {}", step.name);
-            prompt.map(|prompt| shared.wording.add(&prompt, &label, &scope)).transpose()
-        };
-        let (prompt, ask) = (add(definition.prompt.or(closing), "prompt")?, add(definition.ask, "ask line")?);
-        let empty = (step.empty)().map_err(|error| format!("`{}` cannot be stored: {error}", step.name))?;
-        (step.check)(&empty).map_err(|fault| format!("`{}` cannot read its own default state: {fault}", step.name))?;
-        for method in &definition.methods {
-            let faulty = |fault| format!("`{}::{}`: {fault}", step.name, method.signature.name);
-            method.constraints.as_ref().map_err(faulty)?;
-        }
-        let tools = definition.methods.iter().filter(|method| method.is_tool()).map(Method::spec).collect();
-        let (gates, probes) = (std::mem::take(&mut definition.gates), std::mem::take(&mut definition.probes));
-        let gates = Gates::build(step.name, gates, probes, shared.rules)?;
-        let node = Self { index, step, definition, schema, empty, tools, gates, prompt, ask };
-        node.check_hooks().map_err(|fault| format!("`{}` {fault}", step.name))?;
-        Ok(node)
-    }
+        let name = step.name;
+        definition.check().map_err(|fault| format!("`{name}` {fault}"))?;
+        let empty = (step.empty)().map_err(|error| format!("`{name}` cannot be stored: {error}"))?;
+        (step.check)(&empty).map_err(|fault| format!("`{name}` cannot read its own default state: {fault}"))?;
 
-    fn check_hooks(&self) -> Result<(), &'static str> {
-        let entries = self.definition.methods.iter().filter(|method| method.signature.trigger == Trigger::Enter);
-        match entries.count() {
-            0 if !self.can_speak() => Err("has nothing to say or do: give it `ask`, `prompt` or an `#[enter]` hook"),
-            2.. => Err("cannot have an `#[enter]` hook, because `#[generate]` is one"),
-            _ => Ok(()),
+        let (own, mut scope) = (Shape::new(&schema), shared.scope.clone());
+        scope.extend(own.field_names().filter_map(|name| Some((name, own.field(name)?))));
+        let mut add = |prompt: Prompt, part: &str, scope: &Scope| {
+            shared.wording.add(&prompt, &format!("the {part} of {name}"), scope)
+        };
+        let prompt = definition.prompt.map(|prompt| add(prompt, "prompt", &scope)).transpose()?;
+        let ask = definition.ask.map(|ask| add(ask, "ask line", &scope)).transpose()?;
+        scope.insert("choice", Shape::anything());
+        let mut buttons = HashMap::new();
+        for Method { signature, constraints, .. } in &definition.methods {
+            let faulty = |fault: &str| format!("`{name}::{}`: {fault}", signature.name);
+            constraints.as_ref().map_err(|fault| faulty(fault))?;
+            signature.check().map_err(faulty)?;
+            if let Some(label) = signature.options.button {
+                buttons.insert(signature.name, add(label.into(), &format!("button {}", signature.name), &scope)?);
+            }
         }
+        let (gates, probes) = (std::mem::take(&mut definition.gates), std::mem::take(&mut definition.probes));
+        let gates = Gates::build(name, gates, probes, shared.rules)?;
+        Ok(Self { index, step, definition, schema, empty, gates, prompt, ask, buttons })
     }
 
     /// The name under which sessions store the step.
@@ -93,9 +74,14 @@ impl Node {
         self.step.name
     }
 
+    /// What part it plays.
+    pub fn kind(&self) -> Kind {
+        self.definition.kind
+    }
+
     /// Whether reaching it completes the session.
     pub fn is_terminal(&self) -> bool {
-        self.definition.terminal
+        self.kind() == Kind::Terminal
     }
 
     /// The alias of the model that it asks for.
@@ -103,15 +89,9 @@ impl Node {
         self.definition.model
     }
 
-    /// Every way out of it.
-    pub fn edges(&self) -> impl Iterator<Item = Edge> {
-        let declared = self.definition.next.iter().map(|step| Edge { to: step.name, when: None });
-        declared.chain(fallback_edges(&self.gates))
-    }
-
-    /// The tools that it offers.
-    pub fn tools(&self) -> &[ToolSpec] {
-        &self.tools
+    /// Its own tools.
+    pub fn tools(&self) -> impl Iterator<Item = &ToolSpec> {
+        self.tool_methods().map(|method| &method.spec)
     }
 
     /// The JSON schema of its state.
@@ -119,13 +99,65 @@ impl Node {
         &self.schema
     }
 
+    /// What is special about it, other than its edges, in a word or two each.
+    pub fn traits(&self) -> Vec<String> {
+        let any = |test: fn(&Method) -> bool| self.definition.methods.iter().any(test);
+        let traits = [
+            ("tool set", self.kind() == Kind::Toolset),
+            ("returns", self.returns()),
+            ("code", self.kind() == Kind::Step && !self.can_speak()),
+            ("fixed wording", self.is_fixed()),
+            ("code first", self.hook(Trigger::Hear).is_some()),
+            ("early", any(|method| method.signature.options.early)),
+            ("correctable", any(|method| method.signature.options.correctable)),
+            ("buttons", !self.buttons.is_empty()),
+            ("gated", self.has_gates()),
+            ("private", self.definition.private == Some(true)),
+        ];
+        let traits = traits.into_iter().filter(|(_, holds)| *holds).map(|(name, _)| name.into());
+        traits.chain(self.definition.window.map(|window| format!("window {window}"))).collect()
+    }
+
     pub(super) fn is<S: Step>(&self) -> bool {
         self.step.id == TypeId::of::<S>()
     }
 
-    /// A step that cannot is a code step, whose entry hook must move on or say something itself.
+    /// What the model is told if the step has no prompt of its own.
+    pub(super) fn default_prompt(&self, ask: &str) -> String {
+        match self.kind() {
+            Kind::Terminal => [CLOSING, if ask.is_empty() { "Thank you!" } else { ask }].concat(),
+            _ => format!("Ask the customer: {ask}\nPass the answer to a tool as soon as you have it."),
+        }
+    }
+
+    /// A step that cannot is a code step, whose hooks must move on.
     pub(crate) fn can_speak(&self) -> bool {
-        self.prompt.is_some() || self.ask.is_some()
+        self.prompt.is_some() || self.ask.is_some() || self.is_terminal()
+    }
+
+    pub(crate) fn returns(&self) -> bool {
+        self.kind() == Kind::Returns
+    }
+
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.definition.fixed
+    }
+
+    pub(crate) fn is_fresh(&self) -> bool {
+        self.definition.fresh
+    }
+
+    pub(crate) fn way_out(&self) -> Option<&WayOut> {
+        self.definition.way_out.as_ref()
+    }
+
+    pub(crate) fn declares(&self, step: &Move) -> bool {
+        let targets = if step.kind == MoveKind::Call { &self.definition.calls } else { &self.definition.next };
+        targets.iter().any(|target| target.name == step.to)
+    }
+
+    pub(crate) fn empty(&self) -> &Json {
+        &self.empty
     }
 
     /// Its state in a session.
@@ -133,21 +165,41 @@ impl Node {
         states.get(self.name()).unwrap_or(&self.empty)
     }
 
-    /// The state that a plain `go` puts in place of what it held.
-    pub(crate) fn state_on_entry(&self) -> Option<&Json> {
-        self.definition.fresh.then_some(&self.empty)
-    }
-
     /// Checks that the step can read all of `state`.
     pub(crate) fn check(&self, state: &Json) -> Result<(), String> {
         (self.step.check)(state)
     }
 
-    pub(crate) fn tool(&self, name: &str) -> Option<&Method> {
-        self.definition.methods.iter().find(|method| method.is_tool() && method.signature.name == name)
+    pub(crate) fn has_gates(&self) -> bool {
+        !self.gates.is_empty()
+    }
+
+    /// Runs its gates on stored state, and gives what is left of that.
+    pub(crate) fn judge(&self, state: &Json) -> (Json, Verdict) {
+        let mut verdict = Verdict::default();
+        let left = (self.step.edit)(state, &mut |step| verdict = self.gates.run(step));
+        (left.unwrap_or_else(|| self.empty.clone()), verdict)
+    }
+
+    /// The state without its gated fields.
+    pub(crate) fn ungated(&self, state: &Json) -> Json {
+        (self.step.edit)(state, &mut |step| self.gates.discard(step)).unwrap_or_else(|| self.empty.clone())
+    }
+
+    pub(crate) fn tool_methods(&self) -> impl Iterator<Item = &Method> {
+        self.definition.methods.iter().filter(|method| method.signature.trigger == Trigger::Tool)
     }
 
     pub(crate) fn hook(&self, trigger: Trigger) -> Option<&Method> {
         self.definition.methods.iter().find(|method| method.signature.trigger == trigger)
+    }
+
+    /// The hook for a sub-flow that has ended in the step `result`.
+    pub(crate) fn resume_hook(&self, result: &str) -> Option<&Method> {
+        self.definition.methods.iter().find(|method| method.signature.resumes == Some(result))
+    }
+
+    pub(crate) fn button(&self, tool: &Method) -> Option<&Template> {
+        self.buttons.get(tool.signature.name)
     }
 }

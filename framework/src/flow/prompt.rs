@@ -6,7 +6,7 @@ pub struct Prompt {
     /// The root folder, and the file's name in it.
     pub(super) file: Option<(&'static str, &'static str)>,
     source: &'static str,
-    pub(super) includes: &'static [(usize, Prompt)],
+    includes: &'static [(usize, Prompt)],
 }
 
 impl Prompt {
@@ -31,13 +31,20 @@ impl Prompt {
         own.or_else(|| self.includes.iter().find_map(|(_, included)| included.file_with(text)))
     }
 
-    /// The source with each included file written out after its tag, so that its variables are seen in their scope.
-    pub(super) fn expanded(&self) -> String {
+    pub(super) fn name(&self) -> Option<&'static str> {
+        self.file.map(|(_, name)| name)
+    }
+
+    /// The source with what `write_out` gives for each included file, after that file's tag.
+    pub(super) fn expanded(
+        &self,
+        mut write_out: impl FnMut(&Self) -> Result<String, String>,
+    ) -> Result<String, String> {
         let mut source = self.source.to_owned();
         for (at, included) in self.includes.iter().rev() {
-            source.insert_str(*at, &included.expanded());
+            source.insert_str(*at, &write_out(included)?);
         }
-        clean(&source)
+        Ok(clean(&source))
     }
 }
 

@@ -112,8 +112,8 @@ impl<'a> Shape<'a> {
         })
     }
 
-    /// Undoes two habits of models that change no meaning: JSON inside a string where the schema has no string, and
-    /// `null` for a field that is left out.
+    /// Undoes three habits of models that change no meaning: JSON inside a string where the schema has no string,
+    /// `7.0` for an integer, and `null` for a field that is left out.
     pub fn mend(&self, value: &mut Value) {
         if let Some(text) = value.as_str().filter(|_| !self.names_type("string") && !self.is_open())
             && let Ok(decoded) = serde_json::from_str(text)
@@ -121,6 +121,11 @@ impl<'a> Shape<'a> {
             *value = decoded;
         }
         match value {
+            Value::Number(number) if number.is_f64() && self.names_type("integer") => {
+                // From 2^53 on, a float no longer says which integer was meant.
+                let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 2_f64.powi(53));
+                whole.inspect(|whole| *number = (*whole as i64).into());
+            }
             Value::Array(items) => {
                 items
                     .iter_mut()

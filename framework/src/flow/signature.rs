@@ -1,12 +1,13 @@
 //! What a method needs in order to run: arguments from the model, and services from the application.
 
 use std::any::{TypeId, type_name};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Context, Step, shape};
+use super::{Context, Step, StepId, shape};
 use crate::names::suggest;
 use crate::session::Json;
 
@@ -16,10 +17,12 @@ const CHOICES_SHOWN: usize = 50;
 /// When a method runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trigger {
-    /// When the model calls it, once the customer has seen the step's question.
+    /// When the model calls it.
     Tool,
-    /// When the model calls it, also before the customer has seen the step's question.
-    EagerTool,
+    /// When the customer writes, before any model call.
+    Hear,
+    /// When a sub-flow that its step called has returned.
+    Resume,
     /// When its step is entered.
     Enter,
     /// When its step is left.
@@ -35,6 +38,21 @@ pub enum Reach {
     Lookup,
     /// Any other `async fn`: the session is committed before and after it.
     Effect,
+}
+
+/// The options of [`#[tool]`](macro@crate::tool).
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// It may run before the customer has seen the step's question.
+    pub eager: bool,
+    /// Its quotes must come from the latest message.
+    pub latest: bool,
+    /// Earlier steps offer it too, and keep the call until its step is reached.
+    pub early: bool,
+    /// Later steps offer it too, and a call reopens its step.
+    pub correctable: bool,
+    /// The template for the label of each option that calls it.
+    pub button: Option<&'static str>,
 }
 
 /// A type that the model can fill in: any that has serde's `Deserialize` and schemars' `JsonSchema`.
@@ -71,7 +89,9 @@ pub struct Signature {
     pub(crate) trigger: Trigger,
     pub(crate) reach: Reach,
     pub(crate) services: Vec<(TypeId, &'static str)>,
-    pub(crate) latest_only: bool,
+    pub(crate) options: Options,
+    /// The `returns` step that a resume hook is for.
+    pub(crate) resumes: Option<&'static str>,
     parameters: Vec<Declared>,
 }
 
@@ -126,8 +146,14 @@ impl<T: 'static> Service<T> {
 
 impl Signature {
     /// A method with no parameters yet.
-    pub fn new(name: &'static str, description: &'static str, trigger: Trigger, reach: Reach) -> Self {
-        Self { name, description, trigger, reach, services: Vec::new(), latest_only: false, parameters: Vec::new() }
+    pub fn new(
+        name: &'static str,
+        description: &'static str,
+        trigger: Trigger,
+        reach: Reach,
+        options: Options,
+    ) -> Self {
+        Self { name, description, trigger, reach, services: Vec::new(), options, resumes: None, parameters: Vec::new() }
     }
 
     /// Adds a parameter that the model fills in.
@@ -151,9 +177,10 @@ impl Signature {
         }
     }
 
-    /// Takes quotes from the customer's latest message only.
-    pub fn latest_only(&mut self) {
-        self.latest_only = true;
+    /// Makes it the hook for sub-flows that end in `R`.
+    pub fn resumes<R: Step>(&mut self) -> StepId<R> {
+        self.resumes = Some(R::NAME);
+        StepId::ID
     }
 
     /// Adds a service that the application must provide.
@@ -181,8 +208,40 @@ impl Signature {
         shape::with_definitions(schema, &mut generator)
     }
 
+    /// Finds options that do not go together.
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        let Options { early, correctable, button, .. } = self.options;
+        Err(match &self.parameters[..] {
+            _ if (early || correctable) && self.reach == Reach::Effect => {
+                "an effect can be neither early nor correctable"
+            }
+            [] | [_, _, ..] if self.trigger == Trigger::Hear => "it takes the customer's text as its one parameter",
+            [Declared { choices: None, .. }] | [_, _, ..] if button.is_some() => {
+                "a button's tool takes no argument, or one with `#[among(..)]`"
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    /// For a button's tool: each value to choose from, with the arguments that choosing it gives.
+    pub(crate) fn options_for(&self, state: &Json) -> Vec<(Value, Arguments)> {
+        let Some(Declared { trial, choices: Some(choices), .. }) = self.parameters.first() else {
+            return vec![(self.name.into(), Arguments::new())];
+        };
+        // The reply is settled by then, so the developer's expression cannot be allowed to fail it.
+        let choices = catch_unwind(AssertUnwindSafe(|| choices(state))).ok().and_then(Result::ok).unwrap_or_default();
+        choices
+            .into_iter()
+            .map(|choice| (choice.clone(), Arguments::from_iter([(trial.name.into(), choice)])))
+            .collect()
+    }
+
+    pub(crate) fn parameter_names(&self) -> impl Iterator<Item = &'static str> {
+        self.parameters.iter().map(|parameter| parameter.trial.name)
+    }
+
     pub(crate) fn check_names(&self, arguments: &Arguments) -> Result<(), String> {
-        let names = || self.parameters.iter().map(|parameter| parameter.trial.name);
+        let names = || self.parameter_names();
         let unknown = arguments.keys().find(|key| !names().any(|name| name == *key));
         unknown.map_or(Ok(()), |unknown| Err(format!("there is no parameter `{unknown}`{}", suggest(unknown, names()))))
     }

@@ -1,6 +1,6 @@
 //! A step is a struct whose fields are its stored state.
 
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::marker::PhantomData;
 
 use schemars::JsonSchema;
@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::checks::holds_non_finite;
-use super::{Gate, Method, Probe, Prompt, Target, shape};
+use super::{Definition, Method, shape};
 use crate::session::{Json, to_json};
 
 /// One stage of a conversation. [`#[step]`](macro@crate::step) implements it.
@@ -34,6 +34,14 @@ pub trait Step: Default + Serialize + DeserializeOwned + JsonSchema + Send + 'st
 )]
 pub trait GoesTo<Target> {}
 
+/// A declared sub-flow, which `#[step(calls = [First])]` implements and [`call`](crate::call) asks for.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot call `{First}`: the sub-flow is not declared",
+    label = "undeclared sub-flow",
+    note = "add `{First}` to `calls = [...]` in the `#[step]` attribute of `{Self}`"
+)]
+pub trait Calls<First> {}
+
 /// Names a step as a value. `#[step]` makes one, as a constant with the struct's own name.
 pub struct StepId<S>(PhantomData<fn() -> S>);
 
@@ -50,28 +58,8 @@ impl<S> Clone for StepId<S> {
 
 impl<S> Copy for StepId<S> {}
 
-/// All that a step declares, as [`#[step]`](macro@crate::step) describes it.
-#[derive(Default)]
-pub struct Definition {
-    /// What the model is told while in this step.
-    pub prompt: Option<Prompt>,
-    /// The step's question in fixed wording.
-    pub ask: Option<Prompt>,
-    /// Whether reaching the step completes the session.
-    pub terminal: bool,
-    /// Whether each visit starts with empty state.
-    pub fresh: bool,
-    /// The alias of the model that it asks for.
-    pub model: Option<&'static str>,
-    /// The steps that it may go to.
-    pub next: Vec<AnyStep>,
-    /// Its tools and hooks.
-    pub methods: Vec<Method>,
-    /// The gates on its output, in the order in which they run.
-    pub gates: Vec<(Target, Gate)>,
-    /// The fields that it records.
-    pub probes: Vec<Probe>,
-}
+/// Changes a step of any type.
+type Edit<'a> = &'a mut dyn FnMut(&mut dyn Any);
 
 /// A step with its type erased, so that edges of different types fit in one list.
 #[derive(Clone, Copy)]
@@ -83,6 +71,7 @@ pub struct AnyStep {
     pub(crate) schema: fn() -> Value,
     pub(crate) empty: fn() -> serde_json::Result<Json>,
     pub(crate) check: fn(&Json) -> Result<(), String>,
+    pub(crate) edit: fn(&Json, Edit) -> Option<Json>,
 }
 
 impl AnyStep {
@@ -96,6 +85,11 @@ impl AnyStep {
             schema: shape::stored::<S>,
             empty: || to_json(&S::default()),
             check: check_whole::<S>,
+            edit: |state, edit| {
+                let mut step: S = serde_json::from_str(state.get()).ok()?;
+                edit(&mut step);
+                to_state(&step).ok()
+            },
         }
     }
 }
@@ -131,3 +125,7 @@ impl<S> NoMethods for S {}
 /// The built-in last step, which closes the conversation.
 #[crate::step(terminal, ask = "That is everything. Thank you!")]
 pub struct End;
+
+/// The built-in last step of a detour, which returns with no result.
+#[crate::step(returns)]
+pub struct Back;

@@ -1,4 +1,4 @@
-//! A flow's templates: checked once when it is built, and rendered from state.
+//! A flow's templates in each of its languages: checked once when it is built, and rendered from state.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,14 +7,17 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
 use serde_json::Value;
 
-use super::Prompt;
 use super::shape::Shape;
+use super::{Locale, Prompt};
 use crate::names::suggest;
 
 /// The variables that a template may use, each with its schema.
 pub(super) type Scope<'a> = BTreeMap<&'a str, Shape<'a>>;
 
-pub(crate) enum Template {
+/// One version for each language.
+pub(crate) struct Template(Vec<Version>);
+
+enum Version {
     /// It uses no variable, so it was rendered once and for all.
     Fixed(String),
     Varying {
@@ -24,12 +27,42 @@ pub(crate) enum Template {
 }
 
 pub(super) struct Wording {
+    /// The default one comes first.
+    pub languages: Vec<Language>,
+}
+
+pub(super) struct Language {
+    index: usize,
+    pub locale: Locale,
     templates: Environment<'static>,
+    /// The root folder and the name of each file that is used.
     pub files: BTreeSet<(&'static str, &'static str)>,
 }
 
 impl Wording {
-    pub fn new() -> Self {
+    pub fn new(locales: Vec<Locale>) -> Self {
+        Self { languages: [Locale::default()].into_iter().chain(locales).enumerate().map(Language::new).collect() }
+    }
+
+    /// Compiles a template and checks its variables. `label` names it if it is no file.
+    pub fn add(&mut self, prompt: &Prompt, label: &str, scope: &Scope) -> Result<Template, String> {
+        let add = |language: &mut Language| {
+            language.add(prompt, label, scope).map_err(|fault| match language.locale.name {
+                "" => fault,
+                locale => format!("in the locale `{locale}`: {fault}"),
+            })
+        };
+        self.languages.iter_mut().map(add).collect::<Result<_, _>>().map(Template)
+    }
+
+    pub fn language(&self, locale: Option<&str>) -> &Language {
+        let serving = self.languages[1..].iter().filter_map(|it| Some((it.locale.serves(locale?)?, it)));
+        serving.max_by_key(|(fit, _)| *fit).map_or(&self.languages[0], |(_, language)| language)
+    }
+}
+
+impl Language {
+    fn new((index, locale): (usize, Locale)) -> Self {
         let mut templates = Environment::new();
         // Names are checked when the flow is built. To fail on a field of an empty `Option` would block its session.
         templates.set_undefined_behavior(UndefinedBehavior::Chainable);
@@ -37,53 +70,53 @@ impl Wording {
         // Errors go to the log, which must not get the customer's data.
         templates.set_debug(false);
         // An empty field prints as nothing, not as "None".
-        templates.set_formatter(
-            |out, state, value| {
-                if value.is_none() { Ok(()) } else { minijinja::escape_formatter(out, state, value) }
-            },
-        );
-        Self { templates, files: BTreeSet::new() }
+        templates.set_formatter(|out, state, value| match value.is_none() {
+            true => Ok(()),
+            false => minijinja::escape_formatter(out, state, value),
+        });
+        Self { index, locale, templates, files: BTreeSet::new() }
     }
 
-    /// Compiles a template and checks its variables. `label` names it if it is no file.
-    pub fn add(&mut self, prompt: &Prompt, label: &str, scope: &Scope) -> Result<Template, String> {
-        let name = prompt.file.map_or(label, |(_, name)| name);
-        let source = prompt.source();
-        if prompt.file.is_none() && source.ends_with(".md") && !source.contains(' ') {
+    fn add(&mut self, prompt: &Prompt, label: &str, scope: &Scope) -> Result<Version, String> {
+        let (name, source) = (prompt.name().unwrap_or(label), prompt.source());
+        if prompt.name().is_none() && source.ends_with(".md") && !source.contains(' ') {
             return Err(format!("{name} is the name of a file; write `prompt!({source:?})`"));
         }
-        self.register(name, prompt).map_err(|error| error.to_string())?;
-        let expanded = prompt.expanded();
+        let expanded = self.register(name, prompt, &[])?;
         let whole = self.templates.template_from_named_str(name, &expanded).map_err(|error| error.to_string())?;
         let mut variables = BTreeSet::new();
         for path in BTreeSet::from_iter(whole.undeclared_variables(true)) {
             let root = path.split('.').next().unwrap_or_default();
             if scope.contains_key(root) || !self.templates.globals().any(|(global, _)| global == root) {
-                check(&path, scope).map_err(|fault| format!("{}: {fault}", prompt.file_with(&path).unwrap_or(name)))?;
+                let file = self.locale.version_of(prompt).file_with(&path).unwrap_or(name);
+                check(&path, scope).map_err(|fault| format!("{file}: {fault}"))?;
                 variables.insert(root.to_owned());
             }
         }
         // With no values a template can fail for many reasons, but for these it always will.
+        let is_lasting =
+            |kind| variables.is_empty() || matches!(kind, ErrorKind::UnknownFilter | ErrorKind::UnknownTest);
         match self.fill(name, BTreeMap::new()) {
-            Ok(text) if variables.is_empty() => Ok(Template::Fixed(text)),
+            Ok(text) if variables.is_empty() => Ok(Version::Fixed(text)),
             Err(error) if error.kind() == ErrorKind::TemplateNotFound => {
                 Err(format!("{name}: only a file can include another"))
             }
-            Err(error)
-                if variables.is_empty()
-                    || matches!(error.kind(), ErrorKind::UnknownFilter | ErrorKind::UnknownTest) =>
-            {
-                Err(error.to_string())
-            }
-            _ => Ok(Template::Varying { name: name.into(), variables }),
+            Err(error) if is_lasting(error.kind()) => Err(error.to_string()),
+            _ => Ok(Version::Varying { name: name.into(), variables }),
         }
     }
 
-    fn register(&mut self, name: &str, prompt: &Prompt) -> Result<(), minijinja::Error> {
-        self.templates.add_template_owned(name.to_owned(), prompt.source())?;
+    /// Adds this language's version of a template and of all that it includes. Gives the source with each included
+    /// file written out after its tag, so that its variables can be seen in their scope.
+    fn register(&mut self, name: &str, prompt: &Prompt, includers: &[&str]) -> Result<String, String> {
+        if includers.contains(&name) {
+            return Err(format!("{name} includes itself"));
+        }
+        let prompt = self.locale.version_of(prompt);
+        self.templates.add_template_owned(name.to_owned(), prompt.source()).map_err(|error| error.to_string())?;
         self.files.extend(prompt.file);
-        let mut files = prompt.includes.iter().filter_map(|(_, included)| Some((included.file?.1, included)));
-        files.try_for_each(|(name, included)| self.register(name, included))
+        let includers = [includers, &[name]].concat();
+        prompt.expanded(|included| self.register(included.name().unwrap_or(name), included, &includers))
     }
 
     /// Renders a template. Only the variables that it uses are looked up.
@@ -92,9 +125,9 @@ impl Wording {
         template: &'a Template,
         look_up: impl Fn(&str) -> Value,
     ) -> Result<Cow<'a, str>, minijinja::Error> {
-        match template {
-            Template::Fixed(text) => Ok(text.into()),
-            Template::Varying { name, variables } => {
+        match &template.0[self.index] {
+            Version::Fixed(text) => Ok(text.into()),
+            Version::Varying { name, variables } => {
                 let values = variables.iter().map(|variable| (variable.as_str(), look_up(variable)));
                 self.fill(name, values.collect()).map(Cow::Owned)
             }

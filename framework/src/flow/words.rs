@@ -1,4 +1,4 @@
-//! Renders a step's templates from a session's state.
+//! Renders a step's templates from a session's state, in its language.
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
@@ -7,52 +7,82 @@ use jiff::civil::Date;
 use minijinja::Error;
 use serde_json::{Value, json};
 
-use super::app::APOLOGY;
-use super::wording::Template;
+use super::declared::APOLOGY;
+use super::wording::{Language, Template};
 use super::{Graph, Node};
 use crate::session::{Json, States};
 
 pub(crate) struct Words<'a> {
-    pub graph: &'a Graph,
-    pub node: &'a Node,
-    pub states: &'a States,
-    pub context: Option<&'a Json>,
-    pub today: Date,
+    graph: &'a Graph,
+    node: &'a Node,
+    states: States,
+    context: Option<&'a Json>,
+    language: &'a Language,
+    today: Date,
 }
 
-impl Words<'_> {
+impl<'a> Words<'a> {
+    pub fn new(
+        graph: &'a Graph,
+        node: &'a Node,
+        states: States,
+        context: Option<&'a Json>,
+        locale: Option<&str>,
+        today: Date,
+    ) -> Self {
+        Self { graph, node, states, context, language: graph.wording.language(locale), today }
+    }
+
     /// The role and the step's prompt.
     pub fn prompt(&self, ask: &str) -> Result<String, Error> {
         let prompt = match &self.node.prompt {
-            Some(prompt) => self.render(prompt, Some(self.node))?,
-            None => format!("Ask the customer: {ask}\nPass the answer to a tool as soon as you have it.").into(),
+            Some(prompt) => self.render(prompt, Some(self.node), None)?,
+            None => self.node.default_prompt(ask).into(),
         };
-        Ok(join([&*self.render(&self.graph.role, None)?, &prompt], "\n\n"))
+        Ok(join([&*self.render(&self.graph.role, None, None)?, &prompt], "\n\n"))
     }
 
     /// The step's question, or nothing.
-    pub fn ask(&self) -> Result<Cow<'_, str>, Error> {
-        self.node.ask.as_ref().map_or(Ok("".into()), |ask| self.render(ask, Some(self.node)))
+    pub fn ask(&self) -> Result<Cow<'a, str>, Error> {
+        self.node.ask.as_ref().map_or(Ok("".into()), |ask| self.render(ask, Some(self.node), None))
     }
 
     /// Wording for when something has gone wrong, which must not go wrong itself.
     pub fn last_resort(&self, template: &Template) -> String {
-        self.render(template, None).map(String::from).unwrap_or_else(|error| {
+        self.render(template, None, None).map(String::from).unwrap_or_else(|error| {
             tracing::error!(%error, "a template cannot be rendered");
             APOLOGY.into()
         })
     }
 
+    /// The label of an option. The reply is settled by then, so one that cannot be rendered is left out.
+    pub fn label(&self, owner: &Node, template: &Template, choice: &Value) -> Option<String> {
+        let label = self.render(template, Some(owner), Some(choice));
+        let label = label.inspect_err(|error| tracing::error!(%error, "a button cannot be rendered")).ok()?;
+        Some(self.translate(&label).into())
+    }
+
+    /// Text that code has worded, in the session's language if that has it.
+    pub fn translate<'t>(&self, text: &'t str) -> &'t str {
+        self.language.locale.phrase(text).unwrap_or(text)
+    }
+
     /// The fields of `own` come first, and hide the flow's variables of the same name.
-    fn render<'t>(&self, template: &'t Template, own: Option<&Node>) -> Result<Cow<'t, str>, Error> {
+    fn render<'t>(
+        &self,
+        template: &'t Template,
+        own: Option<&Node>,
+        choice: Option<&Value>,
+    ) -> Result<Cow<'t, str>, Error> {
         let parse = |json: &Json| serde_json::from_str::<Value>(json.get()).unwrap_or_default();
-        let state = |node: &Node| parse(node.state(self.states));
+        let state = |node: &Node| parse(node.state(&self.states));
         let fields = LazyCell::new(|| own.map(state).unwrap_or_default());
-        self.graph.wording.render(template, |name| match (name, self.graph.step(name)) {
+        self.language.render(template, |name| match (name, choice, self.graph.step(name)) {
+            ("choice", Some(choice), _) => choice.clone(),
             _ if own.is_some_and(|own| own.schema()["properties"].get(name).is_some()) => fields[name].clone(),
-            (_, Some(node)) => state(node),
-            ("today", _) => self.today.to_string().into(),
-            ("context", _) => self.context.map_or_else(|| json!({}), parse),
+            (_, _, Some(node)) => state(node),
+            ("today", ..) => self.today.to_string().into(),
+            ("context", ..) => self.context.map_or_else(|| json!({}), parse),
             _ => fields[name].clone(),
         })
     }

@@ -52,7 +52,9 @@ pub struct Request<'a> {
     /// The window of history. It is empty when the flow speaks first.
     pub messages: &'a [Message<'a>],
     /// The current step's tools.
-    pub tools: &'a [ToolSpec],
+    pub tools: &'a [&'a ToolSpec],
+    /// How many of them, from the first, are the current step's own.
+    pub own_tools: usize,
     /// The current step's `ask` line, for models that cannot word their own.
     pub ask: &'a str,
     /// In a structured call, the schema of the JSON object that the answer's text must be.

@@ -19,8 +19,9 @@ impl Model for Offline {
             return Ok(Completion::say(Shape::new(schema).plainest().to_string()));
         }
         let ask = if request.ask.is_empty() { "What would you like to do?" } else { request.ask };
-        let tool = request.tools.iter().find_map(|tool| Some((tool.name, only_text_parameter(tool)?)));
-        if tool.is_none() && !request.tools.is_empty() && matches!(request.messages.last(), Some(Message::User(_))) {
+        let tool =
+            request.tools.iter().take(request.own_tools).find_map(|tool| Some((tool.name, only_text_parameter(tool)?)));
+        if tool.is_none() && request.own_tools > 0 && matches!(request.messages.last(), Some(Message::User(_))) {
             tracing::warn!("`offline` can only call a tool with one text argument, and this step has none");
         }
         Ok(match (request.messages.last(), tool) {

@@ -18,6 +18,13 @@ pub(super) enum Check {
     Status(String),
     Stayed(String),
     CutShort(bool),
+    /// The labels of the reply's options.
+    Choices(Vec<String>),
+    /// Text in the turn's last request to the model.
+    Request {
+        text: String,
+        present: bool,
+    },
     /// Rows that must be there in this order: each name, with a part of its detail.
     Audit(Vec<(String, String)>),
     Reply {
@@ -36,6 +43,8 @@ pub(super) struct Observed<'a> {
     pub answer: &'a Answer,
     pub stored: &'a Snapshot,
     pub audit: &'a [AuditRow],
+    /// The system message and history of the turn's last model call.
+    pub request: Option<String>,
 }
 
 pub(super) struct Mismatch {
@@ -45,8 +54,8 @@ pub(super) struct Mismatch {
 }
 
 pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Fault> {
-    let [step, status, stayed, cut_short, reply, state, audit] =
-        node.fields(["step", "status", "stayed", "cut_short", "reply", "state", "audit"])?;
+    let [step, status, stayed, cut_short, reply, request, choices, state, audit] =
+        node.fields(["step", "status", "stayed", "cut_short", "reply", "request", "choices", "state", "audit"])?;
     let steps = graph.steps().iter().map(|step| step.name());
     let mut all = Vec::new();
     let mut add = |node: &Node, check| all.push(Expectation { line: node.line, check });
@@ -62,12 +71,16 @@ pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Faul
     if let Some(cut) = cut_short {
         add(cut, Check::CutShort(flag(cut.text()?).ok_or_else(|| cut.fault("write `true` or `false`"))?));
     }
-    if let Some(reply) = reply {
-        for (texts, present) in reply.fields(["contains", "lacks"])?.into_iter().zip([true, false]) {
-            for text in texts.map_or(&[][..], Node::items) {
-                add(text, Check::Reply { text: phrase(text)?, present });
+    for (node, is_reply) in reply.map(|it| (it, true)).into_iter().chain(request.map(|it| (it, false))) {
+        for (texts, present) in node.fields(["contains", "lacks"])?.into_iter().zip([true, false]) {
+            for node in texts.map_or(&[][..], Node::items) {
+                let text = phrase(node)?;
+                add(node, if is_reply { Check::Reply { text, present } } else { Check::Request { text, present } });
             }
         }
+    }
+    if let Some(labels) = choices {
+        add(labels, Check::Choices(labels.items().iter().map(phrase).collect::<Result<_, _>>()?));
     }
     if let Some(rows) = audit.filter(|rows| !rows.items().is_empty()) {
         add(rows, Check::Audit(rows.items().iter().map(audit_row).collect::<Result<_, _>>()?));
@@ -111,7 +124,7 @@ fn leaves(node: &Node, value: Value, path: Vec<String>, add: &mut impl FnMut(&No
 }
 
 impl Check {
-    pub fn mismatch(&self, Observed { answer, stored, audit }: &Observed) -> Option<Mismatch> {
+    pub fn mismatch(&self, Observed { answer, stored, audit, request }: &Observed) -> Option<Mismatch> {
         let (holds, subject, expected, actual) = match self {
             Self::Step(step) => (stored.step == *step, "step".into(), step.clone(), stored.step.clone()),
             Self::Status(status) => {
@@ -134,6 +147,15 @@ impl Check {
                     audit.iter().map(|row| shown(&row.name, &row.detail)).collect::<Vec<_>>().join("\n            ");
                 let expected = missing.map(|(name, part)| format!("in its place, the row {}", shown(name, part)));
                 (missing.is_none(), "audit".into(), expected.unwrap_or_default(), actual)
+            }
+            Self::Choices(expected) => {
+                let actual = Vec::from_iter(answer.choices.iter().map(|choice| choice.label.clone()));
+                (actual == *expected, "choices".into(), format!("{expected:?}"), format!("{actual:?}"))
+            }
+            Self::Request { text, present } => {
+                let expected = format!("a request {} {text:?}", if *present { "with" } else { "without" });
+                let holds = request.as_ref().is_some_and(|request| contains(request, text) == *present);
+                (holds, "request".into(), expected, request.clone().unwrap_or("the model was not called".into()))
             }
             Self::CutShort(cut) => {
                 let actual = answer.cut_short.map_or("false".into(), |why| format!("true ({why})"));

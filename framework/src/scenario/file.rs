@@ -22,6 +22,7 @@ pub struct Scenario {
     pub(super) flow: String,
     pub(super) today: Option<Date>,
     pub(super) context: Option<Value>,
+    pub(super) locale: Option<String>,
     pub(super) turns: Vec<Turn>,
 }
 
@@ -29,6 +30,8 @@ pub(super) struct Turn {
     pub line: usize,
     /// None in a first turn in which the flow speaks first.
     pub user: Option<String>,
+    /// Whether `user` is the label of an option to choose, and not text to type.
+    pub is_choice: bool,
     pub script: Option<Vec<Completion>>,
     pub expectations: Vec<Expectation>,
 }
@@ -52,7 +55,7 @@ impl Scenario {
     }
 
     fn parse(path: &Path, root: &Node, flows: &Flows) -> Result<Self, Fault> {
-        let [flow, today, context, turns] = root.fields(["flow", "today", "context", "turns"])?;
+        let [flow, today, context, locale, turns] = root.fields(["flow", "today", "context", "locale", "turns"])?;
         let flow = flow.ok_or_else(|| root.fault("`flow` is missing"))?;
         let graph = flows.get(flow.text()?).map_err(|error| flow.fault(error.to_string()))?;
         let today = today.map(|day| day.text()?.parse().map_err(|_| day.fault("write the date as YYYY-MM-DD")));
@@ -71,6 +74,7 @@ impl Scenario {
             flow: graph.name().into(),
             today: today.transpose()?,
             context: context.transpose()?,
+            locale: locale.map(Node::text).transpose()?.map(String::from),
             turns,
         })
     }
@@ -78,11 +82,15 @@ impl Scenario {
 
 impl Turn {
     fn parse(node: &Node, graph: &Graph) -> Result<Self, Fault> {
-        let [user, model, expect] = node.fields(["user", "model", "expect"])?;
+        let [user, choose, model, expect] = node.fields(["user", "choose", "model", "expect"])?;
+        if let Some(choose) = user.and(choose) {
+            return Err(choose.fault("a turn has `user` or `choose`, not both"));
+        }
         let script = model.map(|replies| replies.items().iter().map(|reply| parse_reply(reply, graph)).collect());
         Ok(Self {
             line: node.line,
-            user: user.map(Node::text).transpose()?.map(String::from),
+            is_choice: choose.is_some(),
+            user: user.or(choose).map(Node::text).transpose()?.map(String::from),
             script: script.transpose()?,
             expectations: expect.map_or(Ok(Vec::new()), |expect| expect::parse(expect, graph))?,
         })

@@ -4,6 +4,7 @@ mod expect;
 mod file;
 mod run;
 mod value;
+mod witness;
 mod yaml;
 
 use std::path::{Path, PathBuf};

@@ -1,13 +1,15 @@
 //! Plays a scenario through the engine.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
 use super::Scenario;
 use super::expect::{Check, Mismatch, Observed};
 use super::file::Turn;
-use crate::model::{Offline, Scripted};
+use super::witness::Witness;
+use crate::model::{Model, Offline, Scripted};
 use crate::session::{Record, audit};
 use crate::transcript::{self, printable};
 use crate::{Answer, Engine, Error};
@@ -21,8 +23,9 @@ pub struct Failure(String);
 struct Run<'a> {
     scenario: &'a Scenario,
     engine: Engine,
+    model: Arc<Witness>,
     script: Option<Scripted>,
-    session: Option<String>,
+    last: Option<Answer>,
     log: Vec<Record>,
 }
 
@@ -30,24 +33,26 @@ impl Scenario {
     /// Runs it on its script, or on `offline` if it has none. The engine's own model is not used.
     pub async fn run(&self, engine: &Engine) -> Result<(), Failure> {
         if self.turns.iter().all(|turn| turn.script.is_none()) {
-            return self.play(engine.clone().with_model(Offline), None).await;
+            return self.play(engine, Arc::new(Offline), None).await;
         }
         let script = Scripted::default();
-        self.play(engine.clone().with_model(script.clone()), Some(script)).await
+        self.play(engine, Arc::new(script.clone()), Some(script)).await
     }
 
-    /// Runs it on the engine's model, in place of its script.
-    pub async fn run_live(&self, engine: &Engine) -> Result<(), Failure> {
-        self.play(engine.clone(), None).await
+    /// Runs it on `model`, in place of its script.
+    pub async fn run_live(&self, engine: &Engine, model: Arc<dyn Model>) -> Result<(), Failure> {
+        self.play(engine, model, None).await
     }
 
-    async fn play(&self, mut engine: Engine, script: Option<Scripted>) -> Result<(), Failure> {
+    async fn play(&self, engine: &Engine, model: Arc<dyn Model>, script: Option<Scripted>) -> Result<(), Failure> {
+        let model = Arc::new(Witness::new(model));
+        let mut engine = engine.clone().with_model(model.clone());
         if let Some(today) = self.today {
             let noon =
                 today.at(12, 0, 0, 0).to_zoned_datetime(TimeZone::UTC).map_err(|error| Failure(error.to_string()))?;
             engine = engine.with_clock(move || noon.clone());
         }
-        let mut run = Run { scenario: self, engine, script, session: None, log: Vec::new() };
+        let mut run = Run { scenario: self, engine, model, script, last: None, log: Vec::new() };
         for (number, turn) in (1..).zip(&self.turns) {
             let (mismatches, unanswered) = match run.turn(turn).await {
                 Ok(mismatches) if mismatches.is_empty() => continue,
@@ -82,11 +87,16 @@ impl Run<'_> {
         if let Some(script) = &self.script {
             script.push(turn.script.iter().flatten().cloned());
         }
-        let answer = self.say(turn.user.as_deref()).await?;
+        let answer = self.say(turn).await?;
         let stored = self.engine.session(&answer.session).await?;
         let before = self.log.len();
         self.log.extend(self.engine.store().log(&answer.session, before as u64, usize::MAX).await?);
-        let observed = Observed { answer: &answer, stored: &stored, audit: &audit(&self.log[before..]) };
+        let observed = Observed {
+            answer: &answer,
+            stored: &stored,
+            audit: &audit(&self.log[before..]),
+            request: self.model.take(),
+        };
 
         let mut checks: Vec<(usize, &Check)> = turn.expectations.iter().map(|it| (it.line, &it.check)).collect();
         // An apology would otherwise pass for a reply.
@@ -99,14 +109,25 @@ impl Run<'_> {
             let (expected, actual) = ("every scripted reply is used".into(), format!("{left} left over"));
             found.push((turn.line, Mismatch { subject: "model".into(), expected, actual }));
         }
-        self.session = Some(answer.session);
+        self.last = Some(answer);
         Ok(found)
     }
 
-    async fn say(&self, message: Option<&str>) -> Result<Answer, Error> {
-        if let Some(session) = &self.session {
-            return self.engine.send(session, message.unwrap_or_default()).await;
+    async fn say(&self, Turn { user, is_choice, .. }: &Turn) -> Result<Answer, Error> {
+        let (Scenario { flow, context, locale, .. }, text) = (self.scenario, user.as_deref().unwrap_or_default());
+        let offered = self.last.iter().flat_map(|last| &last.choices).find(|choice| choice.label == text);
+        match (&self.last, is_choice, offered) {
+            (Some(last), true, Some(choice)) => self.engine.choose(&last.session, &choice.id).await,
+            (_, true, _) => Err(Error::StaleChoice(text.into())),
+            (Some(last), ..) => self.engine.send(&last.session, text).await,
+            (None, ..) => {
+                self.engine
+                    .start(flow)
+                    .message(user.as_deref())
+                    .context(context.clone())
+                    .locale(locale.as_deref())
+                    .await
+            }
         }
-        self.engine.start(&self.scenario.flow).message(message).context(self.scenario.context.clone()).await
     }
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{CheckKind, Event, Outcome, Record};
+use super::{CheckKind, Event, MoveKind, Outcome, Record, Source};
 
 /// One row of the audit trail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,6 +29,15 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                     made.iter().for_each(|call| row(format!("call:{}", call.tool), &call.arguments));
                     calls = made.iter();
                 }
+                Event::Code { call, source } => {
+                    let kind = match source {
+                        Source::Choice => "chosen",
+                        Source::Text => "heard",
+                        Source::Early => "early",
+                    };
+                    row(format!("{kind}:{}", call.tool), &call.arguments);
+                    calls = event.calls().iter();
+                }
                 Event::Result { outcome, text, .. } => {
                     let tool = calls.next().map_or("", |call| &call.tool);
                     match outcome {
@@ -36,6 +45,7 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                         Outcome::Stayed => row(format!("stay:{tool}"), text),
                         Outcome::Told => row(format!("tell:{tool}"), text),
                         Outcome::Refused => row(format!("refused:{tool}"), text),
+                        Outcome::Noted => row(format!("noted:{tool}"), ""),
                         Outcome::Skipped => row(format!("skipped:{tool}"), ""),
                         Outcome::Unknown => row(format!("unknown:{tool}"), ""),
                     }
@@ -47,7 +57,7 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                 Event::Effect(effect) => {
                     row(format!("effect:{}:started", effect.method), &format!("{} {}", effect.arguments, effect.key))
                 }
-                Event::Settled { method } => row(format!("effect:{method}:settled"), ""),
+                Event::Settled { method, .. } => row(format!("effect:{method}:settled"), ""),
                 Event::Check(check) => {
                     let verdict = if check.passed { "ok" } else { "fail" };
                     let name = match check.kind {
@@ -58,6 +68,11 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                     row(name, &check.detail);
                 }
                 Event::Started { step, .. } => row(format!("start:{step}"), ""),
+                Event::Go(step) if step.kind == MoveKind::Call => row(format!("subflow:{}", step.to), ""),
+                Event::Returned => row("return".into(), ""),
+                Event::Reopened { step, stale } => row(format!("reopen:{step}"), &stale.join(", ")),
+                Event::Kept { step } => row(format!("keep:{step}"), ""),
+                Event::Stuck => row("stuck".into(), ""),
                 Event::Go(step) => row(format!("go:{}", step.to), ""),
                 Event::Halted => row("halt".into(), ""),
                 Event::Reply(reply) => {

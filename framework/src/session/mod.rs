@@ -2,7 +2,11 @@
 
 mod audit;
 mod event;
+mod fold;
 mod head;
+mod moves;
+mod parts;
+mod path;
 mod usage;
 mod window;
 
@@ -13,16 +17,25 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 pub use audit::{AuditRow, audit};
-pub use event::{Call, Check, CheckKind, CutShort, Effect, Event, Move, Opaque, Outcome, Record, Reply};
-pub use head::{Head, Moving, Status};
+pub use event::{Event, Record};
+pub use head::{Head, Status};
+pub(crate) use moves::Moving;
+pub use moves::{Move, MoveKind};
+pub use parts::{Button, Call, Check, CheckKind, CutShort, Effect, Noted, Opaque, Outcome, Reply, Source};
 pub use usage::{Usage, usage_by_step};
 pub use window::Message;
+pub(crate) use window::history;
 
 /// JSON text, shared and never parsed until it is needed.
 pub type Json = Arc<RawValue>;
 
 pub(crate) fn to_json(value: &impl Serialize) -> serde_json::Result<Json> {
     serde_json::value::to_raw_value(value).map(Json::from)
+}
+
+/// Keeps what is usual out of the store.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// The state of each step that has stored any, by the step's name.

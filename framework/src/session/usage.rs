@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Event, Record};
+use super::{Head, Record};
 
 /// The cost of one model call, or the sum of several.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,20 +51,13 @@ impl fmt::Display for Usage {
 }
 
 /// A whole log's usage for each step, in the order in which they first called the model.
-pub fn usage_by_step(log: &[Record]) -> Vec<(&str, Usage)> {
-    let (mut sums, mut current, mut target) = (Vec::<(&str, Usage)>::new(), "", "");
+pub fn usage_by_step(log: &[Record]) -> Vec<(String, Usage)> {
+    let (mut sums, mut head) = (Vec::<(String, Usage)>::new(), Head::default());
     for event in log.iter().flat_map(|record| &record.events) {
-        match event {
-            Event::Started { step, .. } => current = step,
-            Event::Go(step) => target = &step.to,
-            Event::Left => current = target,
-            Event::Model { usage, .. } | Event::Generated { usage, .. } => {
-                match sums.iter_mut().find(|(step, _)| *step == current) {
-                    Some((_, sum)) => *sum += *usage,
-                    None => sums.push((current, *usage)),
-                }
-            }
-            _ => {}
+        head.apply(event);
+        match sums.iter_mut().find(|(step, _)| *step == head.step) {
+            Some((_, sum)) => *sum += event.usage(),
+            None => sums.extend((event.usage().calls > 0).then(|| (head.step.clone(), event.usage()))),
         }
     }
     sums

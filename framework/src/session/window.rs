@@ -51,6 +51,7 @@ impl Event {
             Event::Model { text, calls, opaque, .. } if !calls.is_empty() => {
                 Some(Message::Assistant { text, calls, opaque: opaque.as_ref() })
             }
+            Event::Code { .. } => Some(Message::Assistant { text: "", calls: self.calls(), opaque: None }),
             Event::Result { call, outcome, text } => Some(Message::Result { call, outcome: *outcome, text }),
             Event::Reply(reply) => {
                 Some(Message::Assistant { text: &reply.text, calls: &[], opaque: reply.opaque.as_ref() })
@@ -60,33 +61,63 @@ impl Event {
     }
 }
 
-fn count<'a>(events: impl IntoIterator<Item = &'a Event>) -> usize {
-    events.into_iter().filter_map(Event::message).count()
+/// How many of the oldest turns are out of a window of `most` messages, given each turn's count up to the current one.
+///
+/// Only whole turns go, so no call loses its result. They go in a block, down to about half, so that the start of the
+/// request stays the same for many turns and providers can cache it. The last finished one stays, because it holds
+/// the question that the customer is answering.
+fn turns_out(sizes: &[usize], most: usize) -> usize {
+    let (mut out, mut total) = (0, 0);
+    for (current, size) in sizes.iter().enumerate() {
+        total += size;
+        let is_full = total > most;
+        while is_full && out + 1 < current && (total > most || total - sizes[out] >= most / 2) {
+            (total, out) = (total - sizes[out], out + 1);
+        }
+    }
+    out
+}
+
+/// The latest messages of the shared history, or of the `private` one of a step.
+pub(crate) fn history<'a>(
+    events: impl Iterator<Item = &'a Event>,
+    private: Option<&str>,
+    most: usize,
+) -> Vec<Message<'a>> {
+    let (mut messages, mut sizes, mut scope, mut in_turn) = (Vec::new(), Vec::new(), None, 0);
+    for event in events {
+        if let Some(message) = event.message().filter(|_| scope == private) {
+            messages.push(message);
+            in_turn += 1;
+        }
+        match event {
+            Event::Private(step) => scope = step.as_deref(),
+            Event::Reply(_) => {
+                sizes.extend(Some(std::mem::take(&mut in_turn)).filter(|size| *size > 0));
+                scope = None;
+            }
+            _ => {}
+        }
+    }
+    sizes.push(in_turn);
+    messages.drain(..sizes[..turns_out(&sizes, most)].iter().sum::<usize>());
+    messages
 }
 
 impl Session {
-    /// Drops old turns once the window and `pending` together pass `most` messages.
-    ///
-    /// Only whole, finished turns go, so no call loses its result. They go in a block, down to about half, so that
-    /// the start of the request stays the same for many turns and providers can cache it. The latest one stays, because
-    /// it holds the question that the customer is answering.
+    /// Drops the turns that are out of a window of `most` messages, which also holds `pending`.
     pub(crate) fn slide_window(&mut self, pending: &[Event], most: usize) {
-        let mut total = count(self.events()) + count(pending);
-        if total <= most {
-            return;
-        }
-        let (mut dropped, mut in_turn) = (0, 0);
-        let latest = self.recent.iter().rposition(|record| record.ends_turn()).unwrap_or(0);
-        for (index, record) in self.recent[..latest].iter().enumerate() {
+        let count = |events: &[Event]| events.iter().filter_map(Event::message).count();
+        let (mut sizes, mut starts, mut in_turn) = (Vec::new(), vec![0], 0);
+        for (index, record) in self.recent.iter().enumerate() {
             in_turn += count(&record.events);
             if record.ends_turn() {
-                if total <= most && total - in_turn < most / 2 {
-                    break;
-                }
-                (dropped, total, in_turn) = (index + 1, total - in_turn, 0);
+                sizes.push(std::mem::take(&mut in_turn));
+                starts.push(index + 1);
             }
         }
-        self.drop_records(dropped);
+        sizes.push(in_turn + count(pending));
+        self.drop_records(starts[turns_out(&sizes, most)]);
     }
 
     /// For a model that cannot take the window: keeps the last finished turn, and that only if it is not the cause.

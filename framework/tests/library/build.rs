@@ -16,7 +16,7 @@ fn every_step_is_found_by_its_edges_and_tools_get_schemas() {
     assert_eq!(names, ["Cart", "Review", "Help", "Ping", "Receipt", "End", "Pong"]);
     let count = json!({ "type": ["integer", "null"], "format": "uint8", "minimum": 0, "maximum": 255 });
     assert_eq!(
-        json!(steps[0].tools()[0]),
+        json!(steps[0].tools().next()),
         json!({ "name": "add", "description": "Add an item.", "parameters": {
             "type": "object",
             "properties": { "item": { "type": "string", "description": "What to add." }, "count": count },
@@ -24,7 +24,7 @@ fn every_step_is_found_by_its_edges_and_tools_get_schemas() {
             "additionalProperties": false,
         }})
     );
-    assert!(!json!(steps[0].tools()).to_string().contains("x-quoted"));
+    assert!(!json!(Vec::from_iter(steps[0].tools())).to_string().contains("x-quoted"));
 }
 
 #[test]

@@ -261,6 +261,12 @@ impl Rate {
         Ok(tell("Rated.").say("Thanks."))
     }
 
+    /// Nothing could ground this.
+    #[tool(lookup)]
+    async fn guess(&self, cx: &Context) -> Result<Next<Self>, BoxError> {
+        Ok(tell(cx.generate::<Vec<Quoted>>("names").await?.len()))
+    }
+
     /// Ship.
     #[tool]
     fn ship(
@@ -292,10 +298,22 @@ async fn structured_calls_run_at_once_are_checked_and_count_towards_the_turn() {
     assert_eq!((stars, answer.usage.input_tokens), (vec![2, 4], 40));
     assert!(chat.last_request().system.ends_with("`value` must be at most 5"));
 
+    let cut_off = Completion { truncated: true, ..Completion::value(1) };
+    let pondered = say(r#"<think>{"value": 1}?</think> {"value": 3}"#);
+    chat.turn("x", [call("rate"), cut_off, pondered, Completion::value(3)]).await;
+    assert_eq!(chat.state("Rate").await["stars"], json!([3, 3]));
+
     let nonsense = [vec![call("rate"), Completion::value(1)], vec![say("dunno"); 3]].concat();
     assert!(matches!(chat.try_turn("x", nonsense).await, Err(Error::Model(_))));
     let chat = Chat::of_with(Flow::new("f", Rate), Limits { model_calls: 1, ..Limits::default() }).await;
     assert_eq!(chat.turn("x", [call("rate")]).await.cut_short, Some(CutShort::ModelCalls));
+}
+
+#[tokio::test]
+async fn a_structured_call_cannot_pass_invented_text_off_as_quoted() {
+    let chat = Chat::of(Flow::new("f", Rate)).await;
+    let error = chat.try_turn("x", [call("guess")]).await.unwrap_err();
+    assert!(format!("{error:?}").contains("only a tool's parameter can"), "{error}");
 }
 
 #[tokio::test]

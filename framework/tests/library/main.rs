@@ -3,6 +3,7 @@
 
 mod build;
 mod checks;
+mod conversations;
 mod effects;
 mod harness;
 mod http;
@@ -18,4 +19,10 @@ mod turn;
 #[test]
 fn a_newcomers_mistake_gets_one_clear_compile_error() {
     trybuild::TestCases::new().compile_fail("tests/mistakes/*.rs");
+}
+
+/// Property tests run the same cases every time.
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

@@ -81,7 +81,7 @@ async fn the_model_cannot_give_consent_for_the_customer() {
 
 #[tokio::test]
 async fn an_apology_with_no_question_in_it_has_asked_nothing() {
-    use staygo::prelude::*;
+    use staygo::{End, Flow, Next, go, step, tools};
     #[step(ask = "?", next = [Mute])]
     struct First;
     #[tools]
@@ -183,7 +183,7 @@ async fn a_failed_turn_leaves_the_session_as_it_was_and_usable() {
 
 #[tokio::test]
 async fn an_endless_loop_is_cut_short_and_the_session_goes_on() {
-    let shop = Chat::new().await;
+    let shop = Chat::of_with(crate::shop::flow(), Limits { moves: 8, ..Limits::default() }).await;
     let answer = shop.turn("look", [vec![add("tea")], vec![call("find"); 11]].concat()).await;
     assert_eq!((answer.reply.as_str(), answer.cut_short), ("Sorry. What would you like?", Some(CutShort::ModelCalls)));
     assert_eq!(shop.items().await, json!(["tea"]));

@@ -103,6 +103,12 @@ fn the_audit_trail_has_the_gates_of_a_session() {
 }
 
 #[test]
+fn chat_shows_choices_in_the_customers_language() {
+    let out = Demo::new().ok("chat reservation --locale es-MX", "2\njueves\n21:00\n");
+    assert!(out.contains("¿A qué hora?\n[18:00] [21:00]\n¿A nombre de quién?"), "{out}");
+}
+
+#[test]
 fn graph_prints_every_edge_in_each_notation() {
     let demo = Demo::new();
     assert!(
@@ -111,7 +117,11 @@ fn graph_prints_every_edge_in_each_notation() {
     );
     assert!(demo.ok("graph profile --format dot", "").contains("\"DobStep\" -> \"AddressStep\";"));
     let graph: Value = serde_json::from_str(&demo.ok("graph profile --format json", "")).unwrap();
-    assert_eq!(graph["steps"][2]["edges"], json!([{ "to": "End" }]));
+    assert_eq!(graph["steps"][2]["edges"], json!([{ "to": "End", "kind": "go" }]));
+    let reservation = demo.ok("graph reservation", "");
+    for part in ["calls", "depends on", "after 3 turns", "every step offers", "correctable", "private", "locale es"] {
+        assert!(reservation.contains(part), "{part}: {reservation}");
+    }
     assert!(demo.ok("graph credit", "").contains("-. \"RiskStep.score fails\" .->"));
 }
 

@@ -76,7 +76,7 @@ impl Gates {
                 detail,
             });
             if let Err(reason) = result {
-                self.gates.iter().for_each(|built| (built.target.discard)(whole));
+                self.discard(whole);
                 let Gate { refine, fallback, .. } = built.gate;
                 let breach =
                     Breach { target: built.name.clone(), reason, refine, fallback: fallback.map(|it| it.name) };
@@ -84,6 +84,14 @@ impl Gates {
             }
         }
         Verdict { checks, breach: None }
+    }
+
+    pub fn discard(&self, whole: &mut dyn Any) {
+        self.gates.iter().for_each(|built| (built.target.discard)(whole));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.gates.is_empty()
     }
 
     /// The gated values, to tell whether something has changed them.

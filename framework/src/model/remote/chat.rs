@@ -16,7 +16,7 @@ struct Body<'a> {
     tools: Vec<Function<'a, Offered<'a>>>,
     messages: Vec<Message<'a>>,
     #[serde(flatten)]
-    rest: Map<String, Value>,
+    rest: Value,
 }
 
 #[derive(Serialize)]
@@ -98,7 +98,7 @@ pub(super) fn body(outgoing: &Outgoing) -> serde_json::Result<Box<RawValue>> {
         rest.insert("stream".into(), true.into());
         rest.extend(preset.stream_options.then(|| ("stream_options".into(), json!({ "include_usage": true }))));
     }
-    rest.extend(outgoing.parameters.clone());
+    let rest = outgoing.with_parameters(rest.into());
     to_raw_value(&Body { model, tools: tools.collect(), messages, rest })
 }
 

@@ -32,12 +32,12 @@ impl Wire for Chat {
         super::chat::body(outgoing)
     }
 
-    fn read(&mut self, frame: Value, sink: Option<&dyn Sink>) -> Result<(), Failure> {
+    fn read(&mut self, frame: Value, sink: Option<&dyn Sink>) -> Result<bool, Failure> {
         let names = ["prompt_tokens", "prompt_tokens_details", "completion_tokens"];
         let usages = [&frame["usage"], &frame["x_groq"]["usage"]];
         self.tokens = usages.iter().find_map(|usage| Tokens::within(usage, names)).or(self.tokens);
         let Some(choice) = list(&frame["choices"]).iter().find(|it| it["index"].as_u64().unwrap_or(0) == 0) else {
-            return Ok(());
+            return Ok(false);
         };
         let is_whole = choice["message"].is_object() && !choice["delta"].is_object();
         let part = &choice[if is_whole { "message" } else { "delta" }];
@@ -51,13 +51,17 @@ impl Wire for Chat {
         self.keep_opaque(part);
 
         let reason = text(&choice["finish_reason"]);
-        if matches!(reason, "error" | "insufficient_system_resource") {
+        if matches!(reason, "error" | "abort" | "insufficient_system_resource") {
             return Err(Failure::new(Cause::Passing, format!("its answer ended with `{reason}`")));
         }
-        self.truncated |= matches!(reason, "length" | "model_length" | "content_filter");
+        if reason.starts_with("content_filter") {
+            return Err(Failure::refused(reason));
+        }
+        self.truncated |= matches!(reason, "length" | "model_length");
         self.is_over |= is_whole || !reason.is_empty();
         self.has_choice = true;
-        Ok(())
+        // The usage may follow the reason for finishing.
+        Ok(false)
     }
 
     fn finish(self, closed: bool) -> Result<Received, Failure> {

@@ -12,12 +12,13 @@ use secrecy::{ExposeSecret, SecretString};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::failure::{Cause, Failure};
 use crate::model::presets::{Format, Preset};
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
+const LAST_BYTES: Duration = Duration::from_millis(100);
 /// A stream spends some 200 bytes on each token.
 const MOST_BYTES: usize = 16 << 20;
 /// async-openai ends a stream the same way at `[DONE]` as where it breaks off, so the end of the body gets a frame.
@@ -94,13 +95,13 @@ impl Endpoint {
         Ok(Self { preset, host, tries, client, in_flight, idle })
     }
 
-    /// Posts a body, and reads the answer frame by frame. Gives whether it ended with `[DONE]`.
+    /// Posts a body, and reads the answer frame by frame, until `read` says that it is whole. Gives whether it ended with `[DONE]`.
     pub(super) async fn exchange(
         &self,
         path: &str,
         body: &RawValue,
         is_streamed: bool,
-        mut read: impl FnMut(Value) -> Result<(), Failure>,
+        mut read: impl FnMut(Value) -> Result<bool, Failure>,
     ) -> Result<bool, Failure> {
         let _permit = self.in_flight.acquire().await;
         let mut progress = Instant::now();
@@ -114,7 +115,11 @@ impl Endpoint {
                 Some(Err(OpenAIError::JSONDeserialize(_, data))) if data.trim().is_empty() => {}
                 Some(frame) => {
                     let frame = frame?;
-                    Failure::in_frame(&frame).map_or_else(|| read(frame), Err)?;
+                    if Failure::in_frame(&frame).map_or_else(|| read(frame), Err)? {
+                        // A connection is only used again if it was read to its end, but a server may hold it open.
+                        _ = timeout(LAST_BYTES, frames.count()).await;
+                        return Ok(true);
+                    }
                     progress = Instant::now();
                 }
             }
@@ -168,17 +173,25 @@ async fn send(http: reqwest::Client, request: HttpRequestFactory) -> Result<reqw
     Ok(http::Response::new([b"data: ", &bytes[..], END_OF_BODY.as_bytes()].concat()).into())
 }
 
+/// Passes on whole lines only, because async-openai reads an unfinished line again for each chunk of it.
 fn events(start: Vec<u8>, rest: reqwest::Response) -> reqwest::Response {
-    let mut size = start.len();
     // async-openai would turn an error of ours into bare text, so the limit is reported as a provider would report it.
-    // Naming the unfinished event `keepalive` makes async-openai pass over it.
     let refusal = serde_json::json!({ "error": { "code": "invalid_request", "message": too_large().message } });
-    let rest = rest.bytes_stream().map_ok(move |chunk| {
+    let (mut size, mut held) = (0, Vec::new());
+    let chunks = stream::iter([Ok(start.into())]).chain(rest.bytes_stream());
+    let lines = chunks.chain(stream::iter([Ok(END_OF_BODY.into())])).map_ok(move |chunk| {
         size += chunk.len();
-        if size > MOST_BYTES { format!("\nevent: keepalive\n\ndata: {refusal}\n\n").into() } else { chunk }
+        if size > MOST_BYTES {
+            return format!("\n\ndata: {refusal}\n\n").into_bytes();
+        }
+        let end = chunk.iter().rposition(|byte| matches!(byte, b'\n' | b'\r'));
+        let (whole, unfinished) = chunk.split_at(end.map_or(0, |end| end + 1));
+        held.extend_from_slice(whole);
+        let lines = if whole.is_empty() { Vec::new() } else { std::mem::take(&mut held) };
+        held.extend_from_slice(unfinished);
+        lines
     });
-    let whole = stream::iter([Ok(start.into())]).chain(rest).chain(stream::iter([Ok(END_OF_BODY.into())]));
-    http::Response::new(reqwest::Body::wrap_stream(whole)).into()
+    http::Response::new(reqwest::Body::wrap_stream(lines)).into()
 }
 
 fn too_large() -> Failure {

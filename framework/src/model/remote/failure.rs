@@ -8,7 +8,8 @@ use reqwest::StatusCode;
 use reqwest::header::{HeaderMap, RETRY_AFTER};
 use serde_json::Value;
 
-const OVERFLOW: [&str; 9] = [
+const OVERFLOW: [&str; 10] = [
+    "context limit",
     "context_length_exceeded",
     "context length",
     "context size",
@@ -31,9 +32,15 @@ pub(super) enum Cause {
     Passing,
     Timeout,
     Overflow,
-    /// The model has no strict mode, or not for these schemas.
-    Strictness,
+    /// The model does not take something that the request could do without.
+    Unsupported(Extra),
     Final,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Extra {
+    StrictMode = 1,
+    EncryptedReasoning = 2,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,6 +60,11 @@ impl Failure {
         Self::new(Cause::Passing, "its answer stopped before its end")
     }
 
+    /// The same request would be refused again, though perhaps not by the next model of a chain.
+    pub fn refused(reason: &str) -> Self {
+        Self::new(Cause::Final, format!("it would not answer: `{reason}`"))
+    }
+
     pub fn of_status(status: StatusCode, headers: &HeaderMap, body: &str) -> Self {
         let words = serde_json::from_str(body).ok().and_then(|body| words(&body));
         let message = format!("HTTP {}: {}", status.as_u16(), words.as_deref().unwrap_or(body.trim()));
@@ -62,7 +74,8 @@ impl Failure {
     /// The error that a frame of a successful response reports, if it is one.
     pub fn in_frame(frame: &Value) -> Option<Self> {
         let frame = frame.get(0).unwrap_or(frame);
-        let nested = [&frame["error"], &frame["response"]["error"], &frame["choices"][0]["error"]];
+        let nested =
+            [&frame["error"], &frame["response"]["error"], &frame["choices"][0]["error"], &frame["x_groq"]["error"]];
         let is_itself = frame["type"] == "error" || frame["object"] == "error";
         let error = nested.into_iter().find(|error| !error.is_null()).or(is_itself.then_some(frame))?;
         let (whole, code) = (error.to_string(), &error["code"]);
@@ -83,10 +96,13 @@ fn cause(status: Option<u64>, body: &str) -> Cause {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
     match status {
         _ if says(&NO_CREDIT) => Cause::Final,
+        // One request that is past the limit for a whole minute.
+        Some(429) if says(&["request too large"]) => Cause::Overflow,
         Some(429) => Cause::Passing,
         _ if says(&SLIP) => Cause::Passing,
         _ if status == Some(413) || says(&OVERFLOW) => Cause::Overflow,
-        Some(400 | 422) if says(&STRICTNESS) => Cause::Strictness,
+        Some(400 | 422) if says(&STRICTNESS) => Cause::Unsupported(Extra::StrictMode),
+        Some(400) if says(&["encrypted content is not supported"]) => Cause::Unsupported(Extra::EncryptedReasoning),
         Some(408 | 409 | 500 | 502..) => Cause::Passing,
         None if !says(&LASTING) => Cause::Passing,
         _ => Cause::Final,

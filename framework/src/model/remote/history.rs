@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::wire::{arguments, text};
 use crate::model::presets::{Format, Preset};
 use crate::model::{Call, Message, Opaque, Request};
 use crate::session::Outcome;
@@ -34,7 +35,6 @@ impl<'a> History<'a> {
         let messages = self.request.messages;
         let needs_opener = match self.preset.format {
             Format::Chat if !self.preset.needs_opener => false,
-            Format::Responses => messages.is_empty(),
             _ => !matches!(messages.first(), Some(Message::User(_))),
         };
         let bindings = std::cell::LazyCell::new(|| self.bindings());
@@ -96,14 +96,16 @@ fn letters(hasher: Sha256, length: usize) -> String {
     hasher.finalize().iter().take(length).map(|byte| char::from(b'a' + byte % 26)).collect()
 }
 
-/// The parts of an answer as they came, if their calls still have the ids of `calls`. `key` names a part's id.
+/// The parts of an answer as they came, unless the engine has mended its calls. The parts of this `kind` are calls.
 pub(super) fn verbatim<'v>(
     opaque: &'v Option<Value>,
     calls: &[(Cow<str>, &Call)],
     kind: &str,
-    key: &str,
+    [id, input]: [&str; 2],
 ) -> Option<&'v [Value]> {
     let parts = opaque.as_ref()?.as_array()?;
-    let ids = parts.iter().filter(|part| part["type"] == kind).map(|part| part[key].as_str());
-    ids.eq(calls.iter().map(|(id, _)| Some(&**id))).then_some(parts)
+    let read = |json: &str| serde_json::from_str::<Value>(json).ok();
+    let sent = parts.iter().filter(|part| part["type"] == kind);
+    let sent = sent.map(|part| (text(&part[id]), text(&part["name"]), read(&arguments(&part[input]))));
+    sent.eq(calls.iter().map(|(id, call)| (&**id, &*call.tool, read(&call.arguments)))).then_some(parts)
 }

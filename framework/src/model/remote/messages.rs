@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value, json};
 
 use super::failure::Failure;
@@ -59,10 +59,10 @@ impl Wire for Messages {
         if outgoing.stream {
             body["stream"] = true.into();
         }
-        outgoing.finish(body)
+        to_raw_value(&outgoing.with_parameters(body))
     }
 
-    fn read(&mut self, frame: Value, sink: Option<&dyn Sink>) -> Result<(), Failure> {
+    fn read(&mut self, frame: Value, sink: Option<&dyn Sink>) -> Result<bool, Failure> {
         let (index, delta) = (count(&frame["index"]), &frame["delta"]);
         let mut start = |index, block: &Value| {
             show(sink, text(&block["text"]));
@@ -89,17 +89,25 @@ impl Wire for Messages {
             }
             _ => {}
         }
-        Ok(())
+        Ok(frame["type"] == "message_stop")
     }
 
     fn finish(self, _: bool) -> Result<Received, Failure> {
         let reason = self.stop_reason.ok_or_else(Failure::stopped)?;
-        let truncated = matches!(&*reason, "max_tokens" | "model_context_window_exceeded" | "refusal");
+        if reason == "refusal" {
+            return Err(Failure::refused(&reason));
+        }
+        let truncated = matches!(&*reason, "max_tokens" | "model_context_window_exceeded");
         let (mut received, mut blocks) = (Received { truncated, is_bound: true, ..Received::default() }, Vec::new());
         for (mut block, input) in self.blocks.into_values() {
             match text(&block["type"]) {
-                "text" if text(&block["text"]).is_empty() => continue,
-                "text" => received.text += text(&block["text"]),
+                "text" => {
+                    received.text += text(&block["text"]);
+                    // The provider refuses a blank block that it sent itself.
+                    if text(&block["text"]).trim().is_empty() {
+                        continue;
+                    }
+                }
                 "tool_use" => {
                     let arguments = if input.is_empty() { arguments(&block["input"]) } else { input };
                     block["input"] = serde_json::from_str::<Map<_, _>>(&arguments).unwrap_or_default().into();
@@ -158,7 +166,7 @@ fn blocks(said: &Said) -> Vec<Value> {
             vec![json!({ "type": "tool_result", "tool_use_id": call, "content": text, "is_error": is_error })]
         }
         Said::Assistant { text, calls, opaque } => {
-            if let Some(blocks) = verbatim(opaque, calls, "tool_use", "id") {
+            if let Some(blocks) = verbatim(opaque, calls, "tool_use", ["id", "input"]) {
                 return blocks.into();
             }
             let calls = calls.iter().map(|(id, call)| {

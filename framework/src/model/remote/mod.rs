@@ -10,7 +10,7 @@ mod responses;
 mod wire;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
 pub(super) use self::endpoint::Endpoint;
-use self::failure::{Cause, Failure};
+use self::failure::{Cause, Extra, Failure};
 use self::history::History;
 use self::wire::{Outgoing, Received, Tokens, Wire};
 use super::presets::Format;
@@ -49,8 +49,8 @@ pub(super) struct Remote {
     parameters: Map<String, Value>,
     prices: Option<Prices>,
     total: Duration,
-    /// Set once the provider has refused strict mode for this model.
-    lax: AtomicBool,
+    /// The bits of each [`Extra`] that the provider has refused for this model.
+    without: AtomicU8,
 }
 
 impl Remote {
@@ -87,16 +87,17 @@ impl Remote {
             parameters,
             prices,
             total,
-            lax: false.into(),
+            without: 0.into(),
         })
     }
 
-    async fn attempt<W: Wire>(&self, request: &Request<'_>, strict: bool) -> Result<Completion, Failure> {
-        let preset = &self.endpoint.preset;
+    async fn attempt<W: Wire>(&self, request: &Request<'_>, without: u8) -> Result<Completion, Failure> {
+        let (preset, strict) = (&self.endpoint.preset, without & Extra::StrictMode as u8 == 0);
         let dialect = if strict || !preset.dialect.is_strict() { preset.dialect } else { Dialect::Plain };
         let history = History::new(request, preset, &self.source);
-        let body =
-            W::body(&Outgoing::new(request, history.messages(), &self.name, preset, dialect, &self.parameters)?)?;
+        let mut outgoing = Outgoing::new(request, history.messages(), &self.name, preset, dialect, &self.parameters)?;
+        outgoing.wants_reasoning = without & Extra::EncryptedReasoning as u8 == 0;
+        let body = W::body(&outgoing)?;
         let mut reader = W::default();
         let closed =
             self.endpoint.exchange(W::PATH, &body, request.sink.is_some(), |frame| reader.read(frame, request.sink));
@@ -141,19 +142,19 @@ impl Remote {
 #[async_trait]
 impl Model for Remote {
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
-        let (deadline, mut strict, mut tries) = (Instant::now() + self.total, !self.lax.load(Relaxed), 0);
+        let (deadline, mut without, mut tries) = (Instant::now() + self.total, self.without.load(Relaxed), 0);
         loop {
             let attempt = async {
                 match self.endpoint.preset.format {
-                    Format::Chat => self.attempt::<chat::Chat>(&request, strict).await,
-                    Format::Responses => self.attempt::<responses::Responses>(&request, strict).await,
-                    Format::Messages => self.attempt::<messages::Messages>(&request, strict).await,
+                    Format::Chat => self.attempt::<chat::Chat>(&request, without).await,
+                    Format::Responses => self.attempt::<responses::Responses>(&request, without).await,
+                    Format::Messages => self.attempt::<messages::Messages>(&request, without).await,
                 }
             };
             let late = |_| Err(Failure::new(Cause::Timeout, format!("no whole answer within {:?}", self.total)));
             let failure = match timeout_at(deadline, attempt).await.unwrap_or_else(late) {
                 Ok(completion) => {
-                    self.lax.fetch_or(!strict, Relaxed);
+                    self.without.fetch_or(without, Relaxed);
                     return Ok(completion);
                 }
                 Err(failure) => failure,
@@ -161,7 +162,11 @@ impl Model for Remote {
             request.sink.inspect(|sink| sink.discard());
             let has_schema = !request.tools.is_empty() || request.output.is_some();
             let was_strict = has_schema && self.endpoint.preset.dialect.is_strict();
-            if failure.cause == Cause::Strictness && was_strict && std::mem::take(&mut strict) {
+            if let Cause::Unsupported(extra) = failure.cause
+                && without & extra as u8 == 0
+                && (was_strict || extra != Extra::StrictMode)
+            {
+                without |= extra as u8;
                 continue;
             }
             tries += 1;

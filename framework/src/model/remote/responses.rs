@@ -1,6 +1,6 @@
 //! OpenAI's Responses.
 
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::failure::{Cause, Failure};
@@ -19,8 +19,11 @@ impl Wire for Responses {
     const PATH: &str = "/responses";
 
     fn body(outgoing: &Outgoing) -> serde_json::Result<Box<RawValue>> {
-        // With nothing stored at the provider, reasoning can only come back if it is sent to us.
-        let mut body = json!({ "model": outgoing.model, "store": false, "include": ["reasoning.encrypted_content"] });
+        let mut body = json!({ "model": outgoing.model, "store": false });
+        if outgoing.wants_reasoning {
+            // With nothing stored at the provider, reasoning can only come back if it is sent to us.
+            body["include"] = json!(["reasoning.encrypted_content"]);
+        }
         if !outgoing.tools.is_empty() {
             let tools = outgoing.tools.iter().map(|(tool, fitted)| {
                 let (name, description) = (tool.name, tool.description);
@@ -37,10 +40,10 @@ impl Wire for Responses {
         if outgoing.stream {
             body["stream"] = true.into();
         }
-        outgoing.finish(body)
+        to_raw_value(&outgoing.with_parameters(body))
     }
 
-    fn read(&mut self, mut frame: Value, sink: Option<&dyn Sink>) -> Result<(), Failure> {
+    fn read(&mut self, mut frame: Value, sink: Option<&dyn Sink>) -> Result<bool, Failure> {
         match text(&frame["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => show(sink, text(&frame["delta"])),
             "response.output_item.done" => self.items.push(frame["item"].take()),
@@ -50,7 +53,7 @@ impl Wire for Responses {
             "" if frame["output"].is_array() => self.response = Some(frame),
             _ => {}
         }
-        Ok(())
+        Ok(self.response.is_some())
     }
 
     fn finish(self, _: bool) -> Result<Received, Failure> {
@@ -59,9 +62,15 @@ impl Wire for Responses {
         if matches!(status, "failed" | "cancelled" | "queued" | "in_progress") {
             return Err(Failure::new(Cause::Passing, format!("its answer has the status `{status}`")));
         }
+        if response["incomplete_details"]["reason"] == "content_filter" {
+            return Err(Failure::refused("content_filter"));
+        }
         let items = Some(list(&response["output"])).filter(|items| !items.is_empty()).unwrap_or(&self.items);
         let of_type = |kind: &'static str| items.iter().filter(move |item| item["type"] == kind);
-        let parts = of_type("message").flat_map(|message| list(&message["content"]));
+        // Commentary is what a model says on its way to the answer.
+        let has_answer = of_type("message").any(|message| message["phase"] == "final_answer");
+        let messages = of_type("message").filter(|message| !has_answer || message["phase"] != "commentary");
+        let parts = messages.flat_map(|message| list(&message["content"]));
         let calls = of_type("function_call").map(|call| Call {
             id: text(&call["call_id"]).into(),
             tool: text(&call["name"]).into(),
@@ -88,7 +97,7 @@ fn items(said: &Said) -> Vec<Value> {
             vec![json!({ "type": "function_call_output", "call_id": call, "output": text })]
         }
         Said::Assistant { text, calls, opaque } => {
-            if let Some(items) = verbatim(opaque, calls, "function_call", "call_id") {
+            if let Some(items) = verbatim(opaque, calls, "function_call", ["call_id", "arguments"]) {
                 return items.into();
             }
             let message = (!text.is_empty()).then(|| json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": text }] }));

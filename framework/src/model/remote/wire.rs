@@ -16,7 +16,8 @@ pub(super) trait Wire: Default + Send {
 
     fn body(outgoing: &Outgoing) -> serde_json::Result<Box<RawValue>>;
 
-    fn read(&mut self, frame: Value, sink: Option<&dyn Sink>) -> Result<(), Failure>;
+    /// Gives whether this frame was the last.
+    fn read(&mut self, frame: Value, sink: Option<&dyn Sink>) -> Result<bool, Failure>;
 
     /// `closed` says whether the stream ended with `[DONE]`.
     fn finish(self, closed: bool) -> Result<Received, Failure>;
@@ -31,6 +32,7 @@ pub(super) struct Outgoing<'a> {
     pub tools: Vec<(&'a ToolSpec, &'a Fitted)>,
     pub output: Option<Fitted>,
     pub stream: bool,
+    pub wants_reasoning: bool,
     pub parameters: &'a Map<String, Value>,
 }
 
@@ -44,21 +46,22 @@ impl<'a> Outgoing<'a> {
         parameters: &'a Map<String, Value>,
     ) -> Result<Self, Failure> {
         let unfit = |fault: String| Failure::new(Cause::Final, format!("a schema cannot be sent: {fault}"));
-        let tools = request.tools.iter().map(|tool| Ok((tool, tool.fitted(dialect)?))).collect::<Result<_, _>>();
+        let tools = request.tools.iter().map(|tool| Ok((*tool, tool.fitted(dialect)?))).collect::<Result<_, _>>();
         let output = request.output.map(|schema| dialect.fit(schema)).transpose().map_err(unfit)?;
         let (system, stream) = (request.system, request.sink.is_some());
-        Ok(Self { model, preset, system, history, tools: tools.map_err(unfit)?, output, stream, parameters })
+        let tools = tools.map_err(unfit)?;
+        Ok(Self { model, preset, system, history, tools, output, stream, wants_reasoning: true, parameters })
     }
 
     /// Lays the application's parameters over a body. Objects are merged, one level deep.
-    pub fn finish(&self, mut body: Value) -> serde_json::Result<Box<RawValue>> {
+    pub fn with_parameters(&self, mut body: Value) -> Value {
         for (key, parameter) in self.parameters {
             match (&mut body[key], parameter) {
                 (Value::Object(ours), Value::Object(theirs)) => ours.extend(theirs.clone()),
                 (ours, _) => *ours = parameter.clone(),
             }
         }
-        serde_json::value::to_raw_value(&body)
+        body
     }
 }
 
@@ -92,7 +95,9 @@ impl Tokens {
         let cached = count(&details["cached_tokens"]).max(count(&usage["prompt_cache_hit_tokens"]));
         let written = count(&details["cache_write_tokens"]);
         let input = all.saturating_sub(cached).saturating_sub(written);
-        Some(Self { input, cached, written, output: count(&usage[output]), cost: usage["cost"].as_f64() })
+        // Some providers count thinking only in the total, though they bill it as output.
+        let output = count(&usage[output]).max(count(&usage["total_tokens"]).saturating_sub(all));
+        Some(Self { input, cached, written, output, cost: usage["cost"].as_f64() })
     }
 }
 

@@ -91,6 +91,9 @@ async fn an_error_in_any_shape_is_given_in_the_servers_words_and_without_the_key
     let half_messages = json!({ "type": "content_block_delta", "delta": { "text": "Half" } });
     let failed =
         json!({ "type": "response.failed", "response": { "error": { "code": "server_error", "message": "Oops" } } });
+    let ended = |reason| raw(200, events([half.clone(), json!({ "choices": [{ "finish_reason": reason }] })]));
+    let filtered =
+        json!({ "output": [], "status": "incomplete", "incomplete_details": { "reason": "content_filter" } });
     let overloaded = json!({ "type": "error", "error": { "type": "overloaded_error", "message": "Overloaded" } });
     for (model, served, expected) in [
         (
@@ -102,6 +105,10 @@ async fn an_error_in_any_shape_is_given_in_the_servers_words_and_without_the_key
         ("groq:m", raw(200, events([half.clone()])), "stopped before its end"),
         ("groq:m", raw(200, events([half.clone()]) + "data: {\"choi"), "stopped before its end"),
         ("groq:m", raw(200, json!({ "choices": [] })), "no choices"),
+        ("groq:m", ended("abort"), "ended with `abort`"),
+        ("groq:m", ended("content_filter"), "would not answer"),
+        ("openai:m", raw(200, filtered), "would not answer"),
+        ("anthropic:m", raw(200, json!({ "content": [], "stop_reason": "refusal" })), "would not answer"),
         ("groq:m", raw(200, "<html>"), "not JSON: <html>"),
         ("groq:m", raw(400, json!([{ "error": { "message": "In a list" } }])), "HTTP 400: In a list"),
         ("groq:m", raw(422, json!({ "object": "error", "message": "Bare" })), "HTTP 422: Bare"),
@@ -133,6 +140,31 @@ async fn an_error_in_any_shape_is_given_in_the_servers_words_and_without_the_key
             "{expected}: {error}"
         );
     }
+}
+
+#[tokio::test]
+async fn an_answer_ends_at_its_last_frame_though_the_connection_stays_open() {
+    let mock = Mock::new().await;
+    let message = |phase, text| json!({ "type": "message", "phase": phase, "content": [{ "text": text }] });
+    let output = [message("commentary", "Let me think."), message("final_answer", "Hi")];
+    let responses = events([json!({ "type": "response.completed", "response": { "output": output } })]);
+    let delta = json!({ "type": "content_block_delta", "delta": { "text": "Hi" } });
+    for (model, body) in [("openai", responses), ("anthropic", events([delta, json!({ "type": "message_stop" })]))] {
+        mock.serve([Served::Stalling(body)]);
+        let model = mock.model_with(&format!("{model}:m"), &format!("providers.{model}.total_seconds = 5"), None);
+        assert_eq!(greet(&*model, false).await.unwrap().text, "Hi");
+    }
+}
+
+#[tokio::test]
+async fn a_call_that_was_mended_is_not_replayed_as_it_came() {
+    let (mock, chat) = (Mock::new().await, Chat::new().await);
+    let broken = json!({ "type": "function_call", "call_id": "c1", "name": "add", "arguments": r#"{"item":"# });
+    let output = json!([{ "type": "reasoning", "encrypted_content": "sealed" }, broken]);
+    mock.serve([raw(200, json!({ "output": output })), says("Again?")]);
+    chat.engine.clone().with_model(mock.model("openai:m")).send(&chat.id, "hi").await.unwrap();
+    let sent = mock.last()["input"].as_array().unwrap().iter().find(|item| item["type"] == "function_call").cloned();
+    assert_eq!(sent.unwrap()["arguments"], "{}");
 }
 
 #[tokio::test]

@@ -107,6 +107,31 @@ async fn a_model_without_strict_mode_is_asked_without_it_from_then_on() {
     );
 }
 
+#[tokio::test]
+async fn a_model_that_does_not_reason_is_not_asked_for_its_reasoning_again() {
+    let mock = Mock::new().await;
+    let refusal = json!({ "error": { "message": "Encrypted content is not supported with this model." } });
+    mock.serve([raw(400, refusal), says("1"), says("2")]);
+    let model = mock.model("openai:old");
+    for _ in 0..2 {
+        greet(&*model, false).await.unwrap();
+    }
+    assert_eq!(Vec::from_iter(mock.seen().iter().map(|seen| seen.body["include"].is_array())), [true, false, false]);
+}
+
+#[tokio::test]
+async fn an_overflow_is_known_by_each_providers_words() {
+    let mock = Mock::new().await;
+    for (status, words) in [
+        (400, "prompt is too long: 210000 tokens > 200000 maximum"),
+        (400, "input length and `max_tokens` exceed context limit"),
+        (429, "Request too large for m on tokens per min"),
+    ] {
+        mock.serve([raw(status, json!({ "error": { "message": words } }))]);
+        assert_eq!(greet(&*mock.model("groq:m"), false).await.unwrap_err().kind, ErrorKind::Overflow);
+    }
+}
+
 #[step(ask = "First?", next = [Second])]
 struct First;
 
@@ -140,7 +165,7 @@ async fn aliases_parameters_and_prices_come_from_the_settings() {
     );
     let log = engine.log(&chat.id).await.unwrap();
     let by_step = Vec::from_iter(usage_by_step(&log).into_iter().map(|(step, usage)| (step, usage.calls, usage.cost)));
-    assert_eq!(by_step, [("First", 2, None), ("Second", 1, Some(0.106))]);
+    assert_eq!(by_step, [("First".into(), 2, None), ("Second".into(), 1, Some(0.106))]);
     assert_eq!(engine.session(&chat.id).await.unwrap().usage.calls, 3);
 
     let [work, anthropic] = &mock.seen()[..] else { panic!() };

@@ -185,7 +185,7 @@ async fn a_recursive_type_is_a_build_error_only_where_the_dialect_has_none() {
 #[tokio::test]
 async fn json_inside_a_string_is_decoded_only_where_no_text_is_wanted() {
     let chat = Chat::of(Flow::new("f", Many)).await;
-    let arguments = json!({ "guest": r#"{"name":"Bo","age":"7"}"#, "note": "[1]" });
+    let arguments = json!({ "guest": r#"{"name":"Bo","age":"7.0"}"#, "note": "[1]" });
     let twice = Value::from(arguments.to_string());
     let made = [arguments, twice].map(|it| staygo::model::Completion::call("invite", it));
     chat.turn("hi", made.into_iter().chain([crate::harness::say(".")])).await;

@@ -1,0 +1,107 @@
+//! Starts a session and runs its first turn.
+
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use serde_json::{Value, json};
+
+use super::error::{NAME_BYTES, check_text};
+use super::send::detached;
+use super::stream::{Updates, Watcher};
+use super::turn::{Heard, Turn};
+use super::{Answer, Engine, Error};
+use crate::session::{Head, Session, to_json};
+
+/// What a new session is made from.
+#[derive(Clone)]
+pub(super) struct Seed {
+    pub flow: String,
+    pub context: Option<Value>,
+    pub locale: Option<String>,
+}
+
+impl Engine {
+    /// Starts a session and runs its first turn. With no [`message`](Starting::message), the flow speaks first.
+    pub fn start(&self, flow: impl Into<String>) -> Starting {
+        let seed = Seed { flow: flow.into(), context: None, locale: None };
+        Starting { engine: self.clone(), seed, message: None, id: None }
+    }
+
+    /// A session's first turn, before anything has happened in it.
+    pub(super) fn create(&self, Seed { flow, context, locale }: Seed, key: Option<String>) -> Result<Turn<'_>, Error> {
+        let graph = self.flows().get(&flow)?;
+        let bad = |error: serde_json::Error| Error::BadContext(error.to_string());
+        let stored = context.as_ref().map(to_json).transpose().map_err(bad)?;
+        check_text("context", stored.as_ref().map(|stored| stored.get()), self.flows().limits().context_bytes)?;
+        check_text("locale", locale.as_deref(), NAME_BYTES)?;
+        let verdict = graph.check_context(&context.unwrap_or_else(|| json!({}))).map_err(bad)?;
+        let head = Head::new((self.0.ids)(), flow, key, (self.0.clock)().timestamp());
+        let session = Session { head, context: None, states: Default::default(), recent: Vec::new() };
+        Ok(Turn::first(self, graph, session, stored, locale, verdict))
+    }
+}
+
+/// A request made by [`Engine::start`]. Await it.
+#[must_use = "nothing happens until it is awaited"]
+pub struct Starting {
+    engine: Engine,
+    seed: Seed,
+    message: Option<String>,
+    id: Option<String>,
+}
+
+impl Starting {
+    /// An id for the request, which must be unique in the whole flow. A repeat starts nothing and gets the first answer.
+    pub fn id<'a>(self, id: impl Into<Option<&'a str>>) -> Self {
+        Self { id: id.into().map(String::from), ..self }
+    }
+
+    /// The customer's first message.
+    pub fn message<'a>(self, message: impl Into<Option<&'a str>>) -> Self {
+        Self { message: message.into().map(String::from), ..self }
+    }
+
+    /// What the application knows from the start, for tools and prompts to read.
+    pub fn context(mut self, context: impl Into<Option<Value>>) -> Self {
+        self.seed.context = context.into();
+        self
+    }
+
+    /// The customer's language, such as `es-MX`.
+    pub fn locale<'a>(mut self, locale: impl Into<Option<&'a str>>) -> Self {
+        self.seed.locale = locale.into().map(String::from);
+        self
+    }
+
+    /// Runs the turn, and tells of it as it happens.
+    pub fn stream(self) -> Updates {
+        Watcher::watch(|watcher| Box::pin(detached(self.run(Some(watcher)))))
+    }
+
+    async fn run(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {
+        let Self { engine, seed, message, id } = self;
+        check_text("message", message.as_deref(), engine.flows().limits().message_bytes)?;
+        check_text("message id", id.as_deref(), NAME_BYTES)?;
+        let (mut turn, mut tickets) = (engine.create(seed, None)?, Vec::new());
+        if let Some(id) = &id {
+            let name = json!(["start", turn.session.head.flow, id]).to_string();
+            tickets.push(engine.0.queues.wait(&name).await);
+            if let Some(answer) = turn.claim(name, id, message.as_deref()).await? {
+                return Ok(answer);
+            }
+        }
+        // An effect's commit makes the session visible before this turn is over.
+        tickets.push(engine.0.queues.wait(&turn.session.head.id).await);
+        turn.watcher = watcher;
+        turn.run(message.map(|text| Heard { text, chosen: None }), id, None).await
+    }
+}
+
+impl IntoFuture for Starting {
+    type Output = Result<Answer, Error>;
+    type IntoFuture = BoxFuture<'static, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(detached(self.run(None)))
+    }
+}
