@@ -16,6 +16,7 @@ pub fn app() -> App {
         .flow(credit::flow())
         .flow(reservation::flow())
         .service(reservation::Restaurant)
+        .service(reservation::Till(Box::new(reservation::PlayMoney)))
 }
 
 /// The Rust in the manual is compiled and run as doctests.
@@ -24,6 +25,8 @@ pub fn app() -> App {
 #[doc = include_str!("../../docs/flows.md")]
 #[doc = include_str!("../../docs/checks.md")]
 #[doc = include_str!("../../docs/conversations.md")]
+#[doc = include_str!("../../docs/people.md")]
+#[doc = include_str!("../../docs/mcp.md")]
 #[doc = include_str!("../../docs/prompts.md")]
 #[doc = include_str!("../../docs/library.md")]
 #[doc = include_str!("../../docs/scenarios.md")]

@@ -152,8 +152,8 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         let status = match &error {
             Error::UnknownFlow(_) | Error::UnknownSession(_) => StatusCode::NOT_FOUND,
-            Error::Finished(_) => StatusCode::CONFLICT,
-            Error::Empty(_) | Error::BadContext(_) | Error::StaleChoice(_) | Error::IdReused(_) => {
+            Error::Finished(_) | Error::Untimely(_) => StatusCode::CONFLICT,
+            Error::Empty(_) | Error::BadContext(_) | Error::BadAct(_) | Error::StaleChoice(_) | Error::IdReused(_) => {
                 StatusCode::UNPROCESSABLE_ENTITY
             }
             Error::TooLarge { .. } => StatusCode::PAYLOAD_TOO_LARGE,

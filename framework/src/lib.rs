@@ -14,6 +14,8 @@ mod engine;
 mod flow;
 #[cfg(feature = "server")]
 pub mod http;
+#[cfg(feature = "mcp")]
+pub mod mcp;
 pub mod model;
 mod names;
 #[cfg(feature = "scenario")]
@@ -26,21 +28,22 @@ mod transcript;
 pub use async_trait::async_trait;
 #[cfg(feature = "cli")]
 pub use cli::main;
-pub use engine::{Answer, Choice, Engine, Error, Opening, Sending, Snapshot, Starting, Update, Updates};
+pub use engine::{Answer, Choice, Engine, Error, Opening, Outgoing, Sending, Snapshot, Starting, Update, Updates};
 pub use flow::{
     Anchor, App, Back, BoxError, BuildError, Checked, Context, Edge, EdgeKind, End, Flow, Flows, Gate, Graph, Kind,
-    Limits, Locale, Next, Node, Parsed, Prompt, Quoted, Rule, Step, StepId, UnknownFlow, call, go, stay, tell,
+    Limits, Locale, Next, Node, Parsed, Prompt, Quoted, Redactor, Rule, Secret, Step, StepId, UnknownFlow, call, go,
+    hand_over, stay, tell,
 };
 pub use jiff;
-pub use staygo_macros::{enter, exit, hear, locale, prompt, resume, step, tool, tools, toolset};
+pub use staygo_macros::{enter, event, exit, hear, locale, prompt, resume, step, tool, tools, toolset};
 
 /// All that a flow needs.
 pub mod prelude {
     pub use std::process::ExitCode;
 
     pub use crate::{
-        Anchor, App, Back, BoxError, Checked, Context, End, Flow, Gate, Next, Parsed, Quoted, Rule, call, enter, exit,
-        go, hear, locale, prompt, resume, stay, step, tell, tool, tools, toolset,
+        Anchor, App, Back, BoxError, Checked, Context, End, Flow, Gate, Next, Parsed, Quoted, Redactor, Rule, Secret,
+        call, enter, event, exit, go, hand_over, hear, locale, prompt, resume, stay, step, tell, tool, tools, toolset,
     };
 }
 

@@ -18,10 +18,10 @@ turns:
       choices: ["18:00", "21:00"]
       audit: [return, { "refused:time": not been asked }]
       request: { contains: the kitchen has been told }
-      state: { AllergyStep: { allergy: Peanuts } }
+      state: { AllergyStep: { allergies: [Peanuts] } }
   - user: Another allergy
     model: [call: allergies, say: To what?]
-    expect: { state: { AllergyStep: { allergy: null } } }
+    expect: { state: { AllergyStep: { allergies: [Peanuts] } } }
   - user: I forgot
     model: [say: Take your time.]
   - user: I still do not know

@@ -17,8 +17,14 @@ impl Help {
 
     /// The customer wants to know whether an allergy can be catered for.
     #[tool]
-    fn allergies(&self) -> Next<Self> {
-        call(AllergyStep)
+    fn allergies(&self, cx: &Context) -> Next<Self> {
+        call(AllergyStep).with_state(cx.state(AllergyStep))
+    }
+
+    /// The customer wants to talk to a person.
+    #[tool(eager)]
+    fn person(&self) -> Next<Self> {
+        hand_over("The customer asked for a person.")
     }
 
     /// The customer no longer wants a table.
@@ -31,7 +37,7 @@ impl Help {
 /// A detour, which goes back to whichever step it came from.
 #[step(ask = "What are you allergic to?", next = [Back], way_out(turns = 2, to = Back))]
 pub struct AllergyStep {
-    pub allergy: Option<String>,
+    pub allergies: Vec<String>,
 }
 
 #[tools]
@@ -39,7 +45,7 @@ impl AllergyStep {
     /// Save the allergy, for the kitchen.
     #[tool]
     fn allergy(&mut self, to: Quoted) -> Next<Self> {
-        self.allergy = Some(to.into());
+        self.allergies.push(to.into());
         go(Back).with_prompt("Say that the kitchen has been told of the allergy, and then go on.")
     }
 }

@@ -1,18 +1,27 @@
 //! Books a table at a made-up restaurant.
 
 mod contact;
+mod deposit;
 mod help;
 mod restaurant;
 
 use staygo::prelude::*;
 
 use self::contact::{Contact, GuestStep, Reached};
+use self::deposit::DepositStep;
+pub use self::deposit::{HoldExpired, Payments, PlayMoney, Till};
 use self::help::Help;
 pub use self::restaurant::Restaurant;
 use crate::validators::day::{self, Day};
 
+const BOOKED: &str = "Your table is booked. See you then!";
+
 pub fn flow() -> Flow {
-    Flow::new("reservation", PartyStep).role(prompt!("reservation/role.md")).tools(Help).locale(locale!("es"))
+    Flow::new("reservation", PartyStep)
+        .role(prompt!("reservation/role.md"))
+        .tools(Help)
+        .redact(Redactor::cards())
+        .locale(locale!("es"))
 }
 
 #[step(ask = "For how many people?", next = [DateStep], way_out(turns = 3, to = PhoneUs))]
@@ -92,6 +101,12 @@ impl ContactStep {
         if self.contact.is_some() { go(ReviewStep) } else { call(GuestStep).with_state(GuestStep::of("table")) }
     }
 
+    /// The customer wants to change the name or the phone number.
+    #[tool(correctable)]
+    fn change_contact(&self) -> Next<Self> {
+        call(GuestStep).with_state(GuestStep::of("table"))
+    }
+
     #[resume]
     fn reached(&mut self, result: Reached) -> Next<Self> {
         self.contact = result.contact;
@@ -99,7 +114,7 @@ impl ContactStep {
     }
 }
 
-#[step(fixed, next = [End], ask = "A table for {{ PartyStep.guests }} on {{ DateStep.day }} at {{ TimeStep.time }}. Shall I book it?")]
+#[step(fixed, next = [DepositStep, End], ask = "A table for {{ PartyStep.guests }} on {{ DateStep.day }} at {{ TimeStep.time }}. Shall I book it?")]
 pub struct ReviewStep {
     pub code: Option<String>,
 }
@@ -107,10 +122,13 @@ pub struct ReviewStep {
 #[tools]
 impl ReviewStep {
     /// The customer has said yes to the booking.
-    #[tool(button = "Book it")]
+    #[tool(button = "Book it", approval = cx.state(PartyStep).guests > 8)]
     async fn book(&mut self, restaurant: &Restaurant, cx: &Context) -> Next<Self> {
         self.code = Some(restaurant.book(cx.idempotency_key()).await);
-        go(End).say("Your table is booked. See you then!")
+        match u32::from(cx.state(PartyStep).guests) {
+            ..=5 => go(End).say(BOOKED),
+            guests => go(DepositStep).with_state(DepositStep { dollars: 10 * guests, paid: false }),
+        }
     }
 }
 

@@ -16,6 +16,7 @@ struct Validate {
     rule: Option<String>,
     refine: u32,
     fallback: Option<Path>,
+    hand_over: bool,
 }
 
 #[derive(Default)]
@@ -68,9 +69,13 @@ fn take_named(attributes: &mut Vec<Attribute>, name: &str) -> Vec<Attribute> {
 }
 
 fn validate(attribute: &Attribute, target: &TokenStream) -> darling::Result<TokenStream> {
-    let Validate { rule, refine, fallback } = Validate::from_meta(&attribute.meta)?;
+    let Validate { rule, refine, fallback, hand_over } = Validate::from_meta(&attribute.meta)?;
+    if hand_over && fallback.is_some() {
+        return Err(crate::mistake("a gate has either `fallback` or `hand_over`", attribute));
+    }
+    let hand_over = hand_over.then(|| quote!(.hand_over()));
     let (rule, fallback) = (rule.iter(), fallback.iter());
-    Ok(quote!((#target, ::staygo::Gate::new().refine(#refine) #(.rule(#rule))* #(.fallback(#fallback))*)))
+    Ok(quote!((#target, ::staygo::Gate::new().refine(#refine) #(.rule(#rule))* #(.fallback(#fallback))* #hand_over)))
 }
 
 /// A field, seen through its `Option` if it is one.

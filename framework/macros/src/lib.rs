@@ -33,7 +33,7 @@ use quote::{ToTokens, quote};
 ///
 /// | on a field | meaning |
 /// | --- | --- |
-/// | `#[validate(rule = "..", refine = 2, fallback = Step)]` | A gate; each option may be left out. Below `#[step]`, it gates the whole struct. |
+/// | `#[validate(rule = "..", refine = 2, fallback = Step)]` | A gate; each option may be left out, and `hand_over` may replace `fallback`. Below `#[step]`, it gates the whole struct. |
 /// | `#[probe]` | Its value goes to the audit trail. |
 /// | `#[generate]` | The model fills it from the step's prompt, and the step goes on with no customer turn. |
 ///
@@ -70,6 +70,8 @@ pub fn tools(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | `early` | Earlier steps offer it too, and keep the call until its step is reached. |
 /// | `correctable` | Later steps offer it too, and a call reopens its step. |
 /// | `button`, `button = "Label"` | Replies carry an option that calls it, or one for each value of its `#[among]`. |
+/// | `confirm = "Pay {{ amount }}?"` | The customer must say yes to this summary first. |
+/// | `approval`, `approval = amount > 50` | An operator must approve it first: always, or on a condition. |
 /// | `latest` | Its quotes must come from the customer's latest message. |
 #[proc_macro_attribute]
 pub fn tool(_: TokenStream, item: TokenStream) -> TokenStream {
@@ -98,6 +100,12 @@ pub fn hear(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn resume(_: TokenStream, item: TokenStream) -> TokenStream {
     stray("resume", item)
+}
+
+/// Runs a method when the application delivers an event of its parameter's type. It may decide as a tool does.
+#[proc_macro_attribute]
+pub fn event(_: TokenStream, item: TokenStream) -> TokenStream {
+    stray("event", item)
 }
 
 /// Embeds a locale's folder, which is inside the prompts' folder: its templates, and its `wording.toml`.

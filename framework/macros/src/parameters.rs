@@ -55,11 +55,36 @@ pub fn bind(
             let bounded =
                 bounds::declare(kind, &parameter.attrs).map(|it| quote!({ #it signature.bounded_as::<Bounded>(); }));
             let among = among(parameter, step)?;
-            let declaration = quote!(let #handle = signature.parameter::<#kind>(#name, #description); #bounded #among);
+            let event = (role == Role::Event).then(|| quote!(signature.handles::<#kind>();));
+            let declaration =
+                quote!(let #handle = signature.parameter::<#kind>(#name, #description); #bounded #among #event);
             Ok((declaration, quote!(#handle.read(&_arguments)?)))
         }
         (_, pattern) => Err(mistake("a parameter needs a plain name, which the model is shown", pattern)),
     }
+}
+
+/// The condition may use `self` and every parameter but the services, so it becomes a method of a trait of its own.
+pub fn approval(step: &Type, method: &syn::Signature, values: &[TokenStream], condition: Option<Expr>) -> TokenStream {
+    let typed = method.inputs.iter().filter_map(|input| if let FnArg::Typed(it) = input { Some(it) } else { None });
+    let is_service = |kind: &Type| matches!(kind, Type::Reference(to) if !is_named(&to.elem, "Context"));
+    let (parameters, values): (Vec<_>, Vec<_>) = typed.zip(values).filter(|(it, _)| !is_service(&it.ty)).unzip();
+    let (names, kinds): (Vec<_>, Vec<_>) = parameters.iter().map(|it| (&it.pat, &it.ty)).unzip();
+    let condition = condition.map_or(quote!(true), |condition| quote!(#condition));
+    quote! {{
+        trait Condition {
+            fn holds(&self, #(_: #kinds),*) -> bool;
+        }
+        impl Condition for #step {
+            #[allow(unused)]
+            fn holds(&self, #(#names: #kinds),*) -> bool {
+                #condition
+            }
+        }
+        signature.approval(move |step: Self, _arguments, _context| {
+            ::core::result::Result::Ok(Condition::holds(&step, #(#values),*))
+        });
+    }}
 }
 
 /// The expression of `#[among(..)]` may use `self`, so it becomes a method of a trait of its own.

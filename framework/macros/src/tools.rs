@@ -20,6 +20,8 @@ struct Options {
     early: bool,
     correctable: bool,
     button: Option<Override<String>>,
+    confirm: Option<String>,
+    approval: Option<Override<Expr>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,6 +29,7 @@ pub enum Role {
     Tool,
     Hear,
     Resume,
+    Event,
     Enter,
     Exit,
 }
@@ -37,6 +40,7 @@ impl Role {
             "tool" => Some(Self::Tool),
             "hear" => Some(Self::Hear),
             "resume" => Some(Self::Resume),
+            "event" => Some(Self::Event),
             "enter" => Some(Self::Enter),
             "exit" => Some(Self::Exit),
             _ => None,
@@ -51,7 +55,7 @@ pub fn expand(mut item: ItemImpl) -> TokenStream {
         let ImplItem::Fn(method) = member else { continue };
         let marks: Vec<_> = method.attrs.extract_if(.., |attribute| Role::of(attribute).is_some()).collect();
         for (role, mark) in marks.iter().filter_map(|mark| Some((Role::of(mark)?, mark))) {
-            if !matches!(role, Role::Tool | Role::Resume) && hooks.contains(&role) {
+            if !matches!(role, Role::Tool | Role::Resume | Role::Event) && hooks.contains(&role) {
                 errors.push(mistake("a step has at most one hook of each kind", mark));
             }
             hooks.push(role);
@@ -93,15 +97,18 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
     if !signature.receiver().is_some_and(|receiver| matches!(receiver.kind, ReceiverKind::Reference(..))) {
         return Err(mistake("its first parameter must be `&mut self` or `&self`", ident));
     }
-    let Options { eager, latest, early, correctable, button, .. } = &options;
-    if role != Role::Tool && (*latest || *early || *correctable || button.is_some() || (*eager && role != Role::Hear)) {
+    let Options { eager, latest, early, correctable, button, confirm, approval, .. } = &options;
+    let is_for_tools = *latest || *early || *correctable || button.is_some() || confirm.is_some() || approval.is_some();
+    if role != Role::Tool && (is_for_tools || (*eager && role != Role::Hear)) {
         return Err(mistake("this option is only for a `#[tool]`", mark));
     }
     let button = crate::option(button.clone().map(|label| label.unwrap_or("{{ choice }}".into())));
+    let confirm = crate::option(confirm.as_ref());
     let trigger = match role {
         Role::Tool => quote!(Tool),
         Role::Hear => quote!(Hear),
         Role::Resume => quote!(Resume),
+        Role::Event => quote!(Event),
         Role::Enter => quote!(Enter),
         Role::Exit => quote!(Exit),
     };
@@ -120,6 +127,7 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
     });
     let (declarations, values): (Vec<_>, Vec<_>) = parameters.collect::<darling::Result<Vec<_>>>()?.into_iter().unzip();
 
+    let approval = approval.clone().map(|it| parameters::approval(step, signature, &values, it.explicit()));
     let wait = is_async.then(|| quote!(.await));
     let at = match &signature.output {
         syn::ReturnType::Type(_, returned) => returned.span(),
@@ -127,7 +135,7 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
     };
     let returns = match role {
         Role::Tool => quote_spanned!(at=> ToolReturn),
-        Role::Enter | Role::Hear | Role::Resume => quote_spanned!(at=> HookReturn),
+        Role::Enter | Role::Hear | Role::Resume | Role::Event => quote_spanned!(at=> HookReturn),
         Role::Exit => quote_spanned!(at=> ExitReturn),
     };
     let returned = quote_spanned!(at=> returned);
@@ -145,9 +153,11 @@ fn define(step: &syn::Type, role: Role, mark: &Attribute, method: &ImplItemFn) -
                 early: #early,
                 correctable: #correctable,
                 button: #button,
+                confirm: #confirm,
             },
         );
         #(#declarations)*
+        #approval
         signature.body(move |#[allow(unused_mut)] mut step: Self, _arguments, _context| async move {
             let #returned = step.#ident(#(#values),*)#wait;
             ::core::result::Result::Ok((step, #into_next?))

@@ -6,7 +6,7 @@ use futures_util::StreamExt;
 use rustyline::error::ReadlineError;
 
 use super::{Settings, complain, print};
-use crate::session::{Event, Status};
+use crate::session::Status;
 use crate::transcript::printable;
 use crate::{Answer, BoxError, Engine, Error, Flows, Update, Updates};
 
@@ -50,7 +50,7 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, options: Options) ->
 
     let mut editor = rustyline::DefaultEditor::new()?;
     let interactive = io::stdin().is_terminal();
-    while status == Status::Running {
+    while !status.is_finished() {
         let line = match editor.readline(if interactive { "> " } else { "" }) {
             Ok(line) => line,
             Err(ReadlineError::Eof | ReadlineError::Interrupted) => break,
@@ -64,7 +64,11 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, options: Options) ->
         let send = engine.send(&session, line);
         let turn = async { if options.no_stream { show(send.await?) } else { follow(send.stream()).await } };
         match turn.await {
-            Ok(answer) => status = answer.status,
+            Ok(answer) => {
+                if std::mem::replace(&mut status, answer.status) != status && status == Status::Waiting {
+                    eprintln!("(Waiting for an operator. Leave the chat, and see: sessions show {session})");
+                }
+            }
             // A person can try again. A pipe would go on to answer a question that was never asked.
             Err(error) if interactive => complain(&error),
             Err(error) => return Err(error),
@@ -101,15 +105,14 @@ async fn follow(mut updates: Updates) -> Result<Answer, BoxError> {
 /// The last reply of a session that can go on.
 async fn resume(engine: &Engine, id: &str, flow: Option<&str>) -> Result<String, BoxError> {
     let session = engine.store().load(id).await?.ok_or_else(|| Error::UnknownSession(id.into()))?;
-    if session.head.status != Status::Running {
+    if session.head.status.is_finished() {
         return Err(Error::Finished(id.into()).into());
     }
     if flow.is_some_and(|flow| flow != session.head.flow) {
         return Err(format!("the session `{id}` belongs to the flow `{}`", session.head.flow).into());
     }
-    let last =
-        session.events().rev().find_map(|event| if let Event::Reply(reply) = event { Some(reply) } else { None });
-    Ok(last
+    Ok(session
+        .last_words()
         .map(|reply| reply.text.clone() + &buttons(reply.buttons.iter().map(|button| &button.label)))
         .unwrap_or_default())
 }

@@ -3,6 +3,7 @@
 mod chat;
 mod check;
 mod diagram;
+mod operate;
 mod serve;
 mod sessions;
 mod settings;
@@ -44,7 +45,7 @@ enum Command {
     Graph(diagram::Options),
     /// Find faults that need no conversation; with --model, also try that model
     Check,
-    /// Look at stored sessions
+    /// Look at stored sessions, and act on them
     #[command(subcommand)]
     Sessions(sessions::Command),
     /// Serve the HTTP API
@@ -94,8 +95,9 @@ fn start_log() -> Result<(), BoxError> {
     let levels = std::env::var("STAYGO_LOG").unwrap_or_else(|_| "warn".into());
     let levels: Targets = levels.parse().map_err(|error| format!("STAYGO_LOG: {error}"))?;
     let rest = levels.default_level().unwrap_or(LevelFilter::WARN);
-    // async-openai logs whole replies, which may hold what a customer wrote.
-    let levels = levels.with_default(rest).with_target("async_openai", LevelFilter::OFF);
+    // These log whole replies, which may hold what a customer wrote.
+    let levels =
+        levels.with_default(rest).with_target("async_openai", LevelFilter::OFF).with_target("rmcp", LevelFilter::OFF);
     _ = tracing_subscriber::registry()
         .with(tracing_subscriber::fmt::layer().with_writer(io::stderr))
         .with(levels)

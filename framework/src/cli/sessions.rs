@@ -1,6 +1,6 @@
 //! `sessions`: what is in the store.
 
-use super::{Settings, print};
+use super::{Settings, operate, print};
 use crate::model::Offline;
 use crate::session::{self, AuditRow};
 use crate::transcript::{self, printable};
@@ -23,6 +23,14 @@ pub(super) enum Command {
         #[arg(long)]
         audit: bool,
     },
+    /// Print the replies that no customer's message caused, as JSON Lines
+    Outgoing {
+        /// The cursor of the last one that you have dealt with
+        #[arg(long, default_value_t = 0)]
+        after: u64,
+    },
+    #[command(flatten)]
+    Operate(operate::Command),
 }
 
 pub(super) async fn run(flows: &Flows, settings: &Settings, command: Command) -> Result<(), BoxError> {
@@ -37,6 +45,15 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, command: Command) ->
     let engine = Engine::new(flows.clone(), Offline, settings.open_store()?)?;
     match command {
         Command::List => list(&engine).await,
+        Command::Operate(command) => operate::run(engine, settings, command).await,
+        Command::Outgoing { mut after } => loop {
+            let page = engine.outgoing(after, PAGE).await?;
+            let Some(last) = page.last() else { return Ok(()) };
+            after = last.cursor;
+            for reply in &page {
+                print(printable(&serde_json::to_string(reply)?))?;
+            }
+        },
         Command::Show { id, json, audit: true } => {
             let rows = session::audit(&engine.log(&id).await?);
             let line =

@@ -13,6 +13,13 @@ pub(super) struct Cleared {
     pub opaque: Option<Opaque>,
 }
 
+impl Cleared {
+    /// An operator's own words, or silence. Neither is the flow's, so no anchor applies.
+    pub fn verbatim(text: String) -> Self {
+        Self { text, replaced: true, opaque: None }
+    }
+}
+
 impl<'a> Turn<'a> {
     /// Runs the anchors up to the first that is breached.
     pub(super) fn breached(&mut self, reply: &str) -> Option<&'a BuiltAnchor> {

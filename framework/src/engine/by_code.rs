@@ -9,18 +9,19 @@ use super::door::Refusal;
 use super::offers::{Offer, Origin};
 use super::turn::{Stop, Turn};
 use crate::flow::{Arguments, Decision, Trigger};
-use crate::session::{Button, Call, Event, Json, Source, to_json};
+use crate::session::{Button, Call, Event, Hold, Json, Source, to_json};
 
 impl<'a> Turn<'a> {
-    /// The options of the latest reply. Those of earlier ones no longer count.
-    pub(super) fn buttons_shown(&self) -> &[Button] {
-        let latest =
-            self.events().rev().find_map(|event| if let Event::Reply(reply) = event { Some(reply) } else { None });
-        latest.map_or(&[], |reply| &reply.buttons)
+    /// The turn of the latest reply that had words, and its options. Those of earlier ones no longer count.
+    pub(super) fn buttons_shown(&self) -> (u64, &[Button]) {
+        self.session.last_words().map_or((0, &[]), |reply| (reply.turn, &reply.buttons))
     }
 
     /// The options for a reply of the current step.
     pub(super) fn buttons(&self) -> Vec<Button> {
+        if let Some(Hold::Confirmation(call)) = &self.session.head.hold {
+            return self.yes_and_no(call);
+        }
         let (words, mut buttons) = (self.words(), Vec::new());
         for Offer { owner, method, .. } in
             self.offers().into_iter().filter(|it| !matches!(it.origin, Origin::Behind | Origin::Ahead))
@@ -36,18 +37,25 @@ impl<'a> Turn<'a> {
 
     /// Deals with the customer's message in code, if code can.
     pub(super) async fn hear(&mut self, text: &str, chosen: Option<Button>) -> Result<(), Stop> {
+        if self.confirm(text).await? {
+            return Ok(());
+        }
         let typed = text.trim().to_lowercase();
-        let named: Vec<&Button> = self.buttons_shown().iter().filter(|it| it.label.to_lowercase() == typed).collect();
+        let named: Vec<&Button> = self.buttons_shown().1.iter().filter(|it| it.label.to_lowercase() == typed).collect();
         let chosen = chosen.or_else(|| if let [only] = named[..] { Some(only.clone()) } else { None });
-        if let Some(Button { tool, arguments, .. }) = chosen {
-            return self.call_by_code(Source::Choice, &tool, &arguments).await;
+        match chosen {
+            Some(Button { tool, arguments, .. }) if !tool.is_empty() => {
+                return self.call_by_code(Source::Choice, &tool, &arguments).await;
+            }
+            _ if chosen.is_some() || self.awaits_operator() => return Ok(()),
+            _ => {}
         }
         let asked = self.session.head.asked;
         let Some(hook) = self.node.hook(Trigger::Hear).filter(|hook| asked || hook.signature.options.eager) else {
             return Ok(());
         };
         let (offer, signature) = (self.own(hook), &hook.signature);
-        let arguments = signature.parameter_names().map(|name| (name.into(), Value::from(text.trim()))).collect();
+        let arguments = hook.parameter_names().map(|name| (name.into(), Value::from(text.trim()))).collect();
         let Ok(arguments) = self.admit_known(offer, arguments) else { return Ok(()) };
         let output = self.invoke(offer, arguments).await?;
         let has_decided = !matches!(output.decision, Decision::None);
@@ -55,20 +63,26 @@ impl<'a> Turn<'a> {
         if has_decided {
             self.record_call(Source::Text, signature.name, "{}", ran);
         }
-        Ok(self.commit_after(Some(hook)).await?)
+        Ok(self.commit_effect().await?)
     }
 
     pub(super) async fn call_by_code(&mut self, source: Source, tool: &str, arguments: &Json) -> Result<(), Stop> {
         let known: Arguments = serde_json::from_str(arguments.get()).unwrap_or_default();
-        let (ran, method) = match self.find_offer(tool).and_then(|offer| Ok((offer, self.admit_known(offer, known)?))) {
-            Ok((offer, known)) => (self.run_tool(offer, known).await?, Some(offer.method)),
-            Err(Refusal { outcome, text }) => (Ran { outcome, text, then: None }, None),
+        let ran = match self.take_offer(tool).and_then(|offer| Ok((offer, self.admit_known(offer, known)?))) {
+            Ok((offer, known)) => self.run_tool(offer, known, Some(source)).await?,
+            Err(Refusal { outcome, text }) => Ran { outcome, text, then: None },
         };
         self.record_call(source, tool, arguments.get(), ran);
-        Ok(self.commit_after(method).await?)
+        Ok(self.commit_effect().await?)
     }
 
-    fn record_call(&mut self, source: Source, tool: &str, arguments: &str, Ran { outcome, text, then }: Ran) {
+    pub(super) fn record_call(
+        &mut self,
+        source: Source,
+        tool: &str,
+        arguments: &str,
+        Ran { outcome, text, then }: Ran,
+    ) {
         let mut call = Call { id: String::new(), tool: tool.into(), arguments: arguments.into() };
         self.give_ids(std::slice::from_mut(&mut call));
         self.record(Event::Code { call: call.clone(), source });

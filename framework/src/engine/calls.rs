@@ -6,11 +6,11 @@ use super::door::Refusal;
 use super::offers::Origin;
 use super::turn::{Stop, Turn};
 use super::{Error, Update};
-use crate::flow::Arguments;
+use crate::flow::{Arguments, Node};
 use crate::model::Completion;
 use crate::session::{Call, Event, Noted, Outcome, to_json};
 
-const SKIPPED: &str = "Not run, because of the result of an earlier call in the same reply.";
+pub(super) const SKIPPED: &str = "Not run, because of another call in the same reply.";
 const UNKNOWN: &str = "The outcome is unknown. Calling the tool again retries this same call, with these arguments.";
 const NOTED: &str = "Noted for later. Do not ask for it.";
 
@@ -25,21 +25,25 @@ impl Turn<'_> {
         self.record(Event::Model { text, calls: calls.iter().map(sendable).collect(), usage, opaque });
 
         let mut waiting: VecDeque<_> = calls.into_iter().zip(arguments).collect();
+        let is_correction = |call: &Call| self.find_offer(&call.tool).is_ok_and(|it| it.origin == Origin::Behind);
+        if waiting.len() > 1 && self.graph.has_corrections && waiting.iter().any(|(call, _)| is_correction(call)) {
+            return Ok(self.queue_calls(waiting.into())?);
+        }
         while let Some((call, arguments)) = waiting.pop_front() {
-            let admitted = self.find_offer(&call.tool).and_then(|offer| Ok((offer, self.admit(offer, arguments?)?)));
-            let (then, offer) = match admitted {
+            let admitted = self.take_offer(&call.tool).and_then(|offer| Ok((offer, self.admit(offer, arguments?)?)));
+            let then = match admitted {
                 Ok((offer, arguments)) if offer.origin == Origin::Ahead => {
-                    self.note(call, offer.owner.name(), &arguments)?;
+                    self.note(call, offer.owner, &arguments)?;
                     continue;
                 }
                 Ok((offer, arguments)) => {
-                    let ran = self.run_tool(offer, arguments).await?;
+                    let ran = self.run_tool(offer, arguments, None).await?;
                     self.answer(call, ran.outcome, ran.text);
-                    (ran.then, Some(offer))
+                    ran.then
                 }
                 Err(Refusal { outcome, text }) => {
                     self.answer(call, outcome, text);
-                    (Some(Vec::new()), None)
+                    Some(Vec::new())
                 }
             };
             if then.is_some() {
@@ -47,7 +51,7 @@ impl Turn<'_> {
                 for (call, arguments) in waiting.drain(..) {
                     let ahead = self.find_offer(&call.tool).ok().filter(|offer| offer.origin == Origin::Ahead);
                     match ahead.and_then(|offer| Some((offer, self.admit(offer, arguments.ok()?).ok()?))) {
-                        Some((offer, arguments)) => self.note(call, offer.owner.name(), &arguments)?,
+                        Some((offer, arguments)) => self.note(call, offer.owner, &arguments)?,
                         None => self.record(Event::Result {
                             call: call.id,
                             outcome: Outcome::Skipped,
@@ -57,22 +61,26 @@ impl Turn<'_> {
                 }
             }
             then.into_iter().flatten().for_each(|event| self.record(event));
-            self.commit_after(offer.map(|offer| offer.method)).await?;
+            self.commit_effect().await?;
         }
         Ok(())
     }
 
-    fn note(&mut self, call: Call, step: &str, arguments: &Arguments) -> Result<(), Error> {
+    pub(super) fn note(&mut self, call: Call, step: &Node, arguments: &Arguments) -> Result<(), Error> {
         let arguments = to_json(arguments).map_err(|_| Error::Aborted)?;
-        self.record(Event::Noted(Noted { step: step.into(), tool: call.tool.clone(), arguments }));
+        self.record(Event::Noted(Noted { step: step.name().into(), tool: call.tool.clone(), arguments }));
         self.answer(call, Outcome::Noted, NOTED.into());
         Ok(())
     }
 
     /// Gives a call its result. A step in fixed wording passes a rejection on as it is.
     pub(super) fn answer(&mut self, call: Call, outcome: Outcome, text: String) {
-        if matches!(outcome, Outcome::Stayed | Outcome::Rejected) && self.node.is_fixed() && self.said.is_none() {
+        if matches!(outcome, Outcome::Stayed | Outcome::Rejected)
+            && self.node.is_fixed()
+            && (self.said.is_none() || self.must_ask)
+        {
             self.say(&text);
+            self.must_ask |= !self.session.head.asked || self.session.head.is_aside;
         }
         self.announce(|| Update::Tool { name: call.tool, outcome });
         self.record(Event::Result { call: call.id, outcome, text });

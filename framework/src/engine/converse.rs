@@ -4,30 +4,43 @@ use tokio::time::timeout_at;
 
 use super::Error;
 use super::anchors::Cleared;
-use super::offers::explain;
-use super::turn::{Heard, Stop, Turn};
+use super::input::Received;
+use super::offers::{Origin, explain};
+use super::turn::{Stop, Turn};
 use crate::flow::join;
 use crate::model::{Completion, ErrorKind, Request, Sink};
-use crate::session::{CutShort, Event};
+use crate::session::{CutShort, Event, Hold, Status};
 
 const EMPTY_REPLY: &str = "Your last reply was empty. Answer the customer, or call a tool.";
+const WAITING: &str = "The customer's request is waiting for a colleague's approval, which you can neither give nor \
+    promise. Answer briefly, and ask them to wait.";
 const TRUNCATED_REPLY: &str = "Your last reply was cut off, and nobody saw it. Be much briefer.";
 
 impl Turn<'_> {
-    pub(super) async fn converse(&mut self, heard: Option<Heard>) -> Result<Cleared, Stop> {
-        // A step's fixed question is no answer to a message that nothing has looked at yet.
-        self.go_on(heard.is_none()).await?;
-        if let Some(Heard { text, chosen }) = heard.filter(|_| self.said.is_none()) {
-            self.hear(&text, chosen).await?;
-            self.go_on(true).await?;
+    pub(super) async fn converse(&mut self, received: Received) -> Result<Cleared, Stop> {
+        match received {
+            Received::Nothing => {}
+            Received::Message { text, chosen } => {
+                // A step's fixed question is no answer to a message that nothing has looked at yet.
+                self.go_on(false).await?;
+                if self.said.is_none() {
+                    self.hear(&text, chosen).await?;
+                }
+            }
+            Received::Act(act) => {
+                if let Some(text) = self.act(act).await? {
+                    return Ok(Cleared::verbatim(text));
+                }
+            }
         }
+        self.go_on(true).await?;
         let (mut mistake, mut breaches) = (String::new(), Vec::new());
         loop {
             if self.said.is_some() && self.take_way_out(true) {
                 self.go_on(true).await?;
             }
             if let Some(said) = self.said.take() {
-                return Ok(self.clear(said));
+                return Ok(if said.is_empty() { Cleared::verbatim(said) } else { self.clear(said) });
             }
             let completion = self.ask_model(&std::mem::take(&mut mistake)).await?;
             let text = completion.text.trim();
@@ -61,9 +74,22 @@ impl Turn<'_> {
 
     /// Goes on as far as code can. A step in fixed wording that is reached then asks its own question, if it `may_ask`.
     async fn go_on(&mut self, may_ask: bool) -> Result<(), Stop> {
-        if self.proceed().await? && may_ask && self.node.is_fixed() && self.said.is_none() {
-            self.said = Some(self.words().ask().map_err(unrenderable)?.into());
+        let has_moved = self.proceed().await?;
+        if std::mem::take(&mut self.must_ask) && self.session.head.hold.is_none() && self.session.head.moving.is_none()
+        {
+            match (self.said.take(), self.words().ask()?.into_owned()) {
+                (Some(said), ask) if ask.is_empty() => self.record(Event::Instructed(format!("Also say: {said}"))),
+                (said, ask) => self.said = said.map(|said| format!("{said} {ask}")),
+            }
         }
+        let head = &self.session.head;
+        self.said = match head.hold {
+            _ if self.said.is_some() => return Ok(()),
+            Some(Hold::Operator { .. }) if head.status == Status::Waiting => Some(String::new()),
+            Some(Hold::Operator { .. }) => Some(self.question(&self.words())?.into()),
+            _ if has_moved && may_ask && self.node.is_fixed() => Some(self.words().ask()?.into()),
+            _ => None,
+        };
         Ok(())
     }
 
@@ -88,16 +114,16 @@ impl Turn<'_> {
     async fn request(&self, mistake: &str) -> Result<Completion, Stop> {
         self.check_time()?;
         let (words, offers, messages) = (self.words(), self.offers(), self.history());
-        let ask = words.ask().map_err(unrenderable)?;
+        let ask = self.question(&words)?;
         let instruction = self.session.head.instruction.as_deref().unwrap_or_default();
-        let system =
-            join([&*words.prompt(&ask).map_err(unrenderable)?, &explain(&offers), instruction, mistake], "\n\n");
+        let prompt = if self.awaits_operator() { words.role_and(WAITING)? } else { words.prompt(&ask)? };
+        let system = join([&*prompt, &explain(&offers), instruction, mistake], "\n\n");
         let tools: Vec<_> = offers.iter().map(|offer| &offer.method.spec).collect();
         let request = Request {
             system: &system,
             messages: &messages,
             tools: &tools,
-            own_tools: self.node.tools().count(),
+            own_tools: offers.iter().filter(|offer| offer.origin == Origin::Own).count(),
             ask: &ask,
             output: None,
             alias: self.node.alias(),
@@ -106,8 +132,4 @@ impl Turn<'_> {
         };
         Ok(timeout_at(self.deadline, self.budget.complete(request)).await.map_err(|_| Stop::Cut(CutShort::Time))??)
     }
-}
-
-fn unrenderable(error: minijinja::Error) -> Error {
-    Error::Template(error.to_string())
 }

@@ -3,7 +3,7 @@
 use super::offers::{Offer, Origin};
 use super::turn::{Stop, Turn};
 use crate::flow::{Arguments, Breach, Decision, Output, Verdict};
-use crate::session::{Event, Move, MoveKind, Outcome};
+use crate::session::{Event, Hold, Move, MoveKind, Outcome, Source};
 
 /// A tool has run.
 pub(super) struct Ran {
@@ -15,7 +15,16 @@ pub(super) struct Ran {
 }
 
 impl<'a> Turn<'a> {
-    pub(super) async fn run_tool(&mut self, offer: Offer<'a>, arguments: Arguments) -> Result<Ran, Stop> {
+    /// A call with no `source` is the model's.
+    pub(super) async fn run_tool(
+        &mut self,
+        offer: Offer<'a>,
+        arguments: Arguments,
+        source: Option<Source>,
+    ) -> Result<Ran, Stop> {
+        if let Some(held) = self.hold(offer, &arguments, source)? {
+            return Ok(held);
+        }
         let earlier = self.session.head.unsettled(offer.owner.name(), offer.method.signature.name).cloned();
         let output = self.invoke(offer, arguments).await?;
         let mut ran = self.decide(offer, output);
@@ -35,7 +44,10 @@ impl<'a> Turn<'a> {
         if !is_turned_down {
             let is_same =
                 matches!(decision, Decision::Go(_)) && state.get() == offer.owner.state(&self.session.states).get();
-            then.extend(is_correction.then(|| self.reopen(offer, is_same)));
+            if is_correction {
+                let stale = if is_same { Vec::new() } else { self.empty_dependents(&[offer.owner]) };
+                then.push(Event::Reopened { step: offer.owner.name().into(), stale });
+            }
             self.set_state(offer.owner, state);
         }
         checks.into_iter().for_each(|check| self.record(Event::Check(check)));
@@ -48,8 +60,14 @@ impl<'a> Turn<'a> {
             (None, Decision::None) => (Outcome::Told, String::new(), None),
             (None, Decision::Tell { data, say }) => (Outcome::Told, data, say),
             (None, Decision::Stay { reason, say }) => (Outcome::Stayed, reason, say),
+            (None, Decision::HandOver { reason, say }) => {
+                then.push(Event::Held(Hold::Operator { reason }));
+                (Outcome::Held, "An operator has the conversation now.".into(), say)
+            }
             (None, Decision::Go(mut step)) => {
-                if matches!(offer.origin, Origin::Set | Origin::FlowSet) && step.kind == MoveKind::Go {
+                let is_from_set = matches!(offer.origin, Origin::Set | Origin::FlowSet);
+                step.is_detour = is_from_set && step.kind == MoveKind::Call;
+                if is_from_set && step.kind == MoveKind::Go {
                     self.leave_regardless();
                     step.kind = if offer.origin == Origin::FlowSet { MoveKind::Abandon } else { MoveKind::Go };
                 }
@@ -62,18 +80,10 @@ impl<'a> Turn<'a> {
         Ran { outcome, text, then: is_last.then_some(then) }
     }
 
-    /// Empties the steps that depend on the corrected one, unless the correction changed nothing.
-    fn reopen(&mut self, Offer { owner, .. }: Offer<'a>, is_same: bool) -> Event {
-        let graph = &**self.graph;
-        let stale = graph.links(owner).dependents.iter().filter(|_| !is_same).map(|&index| &graph.steps()[index]);
-        stale.clone().for_each(|step| self.set_state(step, step.empty().clone()));
-        Event::Reopened { step: owner.name().into(), stale: stale.map(|step| step.name().into()).collect() }
-    }
-
-    /// What a failed gate puts in place of the move: the fallback step, the end of the session, or else another try.
-    fn policy(&self, Breach { target, refine, fallback, .. }: &Breach) -> Option<Event> {
+    /// What a failed gate puts in place of the move: the fallback step, a stop, or else another try.
+    fn policy(&self, breach @ Breach { target, refine, fallback, .. }: &Breach) -> Option<Event> {
         let is_spent = self.session.head.path.top().now.failures.get(target).is_some_and(|failures| failures > refine);
-        is_spent.then(|| fallback.map_or(Event::Halted, |step| self.go(Move::to(step))))
+        is_spent.then(|| fallback.map_or(breach.stop(), |step| self.go(Move::to(step))))
     }
 
     /// For a move that the step did not decide on. Its gates still run and discard what fails, but cannot hold back a

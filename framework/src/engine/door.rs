@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::offers::{Offer, Origin};
 use super::turn::Turn;
+use crate::flow::secret::{Hidden, SECRET};
 use crate::flow::shape::Shape;
 use crate::flow::{Arguments, Reach, quoted};
-use crate::session::{Message, Outcome};
+use crate::session::{Event, Message, Outcome};
 
 const UNASKED: &str = "the customer has not been asked yet. Ask, and wait for the answer";
 
@@ -33,20 +34,34 @@ impl<'a> Turn<'a> {
         })
     }
 
+    /// The offer for a call whose result is recorded next.
+    pub(super) fn take_offer(&mut self, tool: &str) -> Result<Offer<'a>, Refusal> {
+        let offer = self.find_offer(tool)?;
+        if offer.origin != Origin::Own {
+            self.record(Event::Aside);
+        }
+        Ok(offer)
+    }
+
     /// For a call that the model made. Gives the arguments that the tool shall get.
     pub(super) fn admit(&self, offer: Offer, mut arguments: Arguments) -> Result<Arguments, Refusal> {
         let (method, head) = (offer.method, &self.session.head);
         let (signature, mut quotes) = (&method.signature, 0);
         if head.unsettled(offer.owner.name(), signature.name).is_none() {
-            signature.check_names(&arguments)?;
+            method.check_names(&arguments)?;
             let mut whole = Value::Object(arguments);
             Shape::new(&method.schema).mend(&mut whole);
-            quotes = quoted::respell(&method.schema, &mut whole, &self.typed(signature.options.latest))?;
+            if method.has_marks {
+                quotes = quoted::respell(&method.schema, &mut whole, &self.typed(signature.options.latest))?;
+                quotes += quoted::marked(&method.schema, &mut whole, SECRET)?.len();
+            }
             method.constraints.as_ref().map_err(String::clone)?.check("", &whole)?;
             arguments = whole.as_object_mut().map(std::mem::take).unwrap_or_default();
         }
         // A step still to come has asked nothing, and even its lookups decide something.
-        let may_answer = offer.origin != Origin::Ahead && (head.asked || signature.reach == Reach::Lookup);
+        // A correction answers a question of an earlier turn.
+        let has_answered = !head.is_outside && (head.asked || (offer.origin == Origin::Behind && head.turn > 0));
+        let may_answer = offer.origin != Origin::Ahead && (has_answered || signature.reach == Reach::Lookup);
         if !(may_answer || quotes > 0 || signature.options.eager) {
             return Err(UNASKED.to_owned().into());
         }
@@ -57,11 +72,15 @@ impl<'a> Turn<'a> {
     pub(super) fn admit_known(&self, offer: Offer, arguments: Arguments) -> Result<Arguments, Refusal> {
         let signature = &offer.method.signature;
         let arguments = match self.session.head.unsettled(offer.owner.name(), signature.name) {
-            Some(earlier) => serde_json::from_str(earlier.arguments.get()).map_err(|error| error.to_string())?,
+            Some(earlier) => {
+                let kept = serde_json::from_str(earlier.arguments.get()).map_err(|error| error.to_string())?;
+                self.renew_secrets(offer.method, kept, arguments)?
+            }
             // A step still to come does not hold its choices yet. They are checked when it is reached.
             None if offer.origin == Origin::Ahead => arguments,
             None => signature.check_choices(&arguments, offer.owner.state(&self.session.states)).map(|()| arguments)?,
         };
+        let arguments = self.with_secrets(offer.method, arguments, Hidden::to_string)?;
         // A type that refuses what fits its schema is judging the value, as a tool would.
         signature.read_all(&arguments).map_err(|reason| Refusal { outcome: Outcome::Stayed, text: reason })?;
         Ok(arguments)

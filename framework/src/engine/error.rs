@@ -36,6 +36,12 @@ pub enum Error {
     /// An option was chosen that the latest reply does not offer.
     #[error("the option `{0}` is not on offer; only those of the latest reply can be chosen")]
     StaleChoice(String),
+    /// An operator's act or an event names what the flow does not have, or does not fit it.
+    #[error("{0}")]
+    BadAct(String),
+    /// An operator's act or an event does not apply to the session as it is now.
+    #[error("the session cannot take that now: {0}")]
+    Untimely(String),
     /// A message id came again with other text.
     #[error("the message id `{0}` was already used for a different message")]
     IdReused(String),
@@ -71,6 +77,12 @@ pub enum Error {
     /// The task that ran the turn panicked outside any tool, or the runtime is shutting down.
     #[error("the turn was aborted")]
     Aborted,
+}
+
+impl From<minijinja::Error> for Error {
+    fn from(error: minijinja::Error) -> Self {
+        Self::Template(error.to_string())
+    }
 }
 
 /// The most bytes in an id, a channel's key or a locale.

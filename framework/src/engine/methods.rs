@@ -11,7 +11,7 @@ use super::Error;
 use super::offers::Offer;
 use super::oracle::Exhausted;
 use super::turn::{Stop, Turn};
-use crate::flow::{Arguments, BoxError, Context, Decision, Method, Node, Output, Reach, Trigger};
+use crate::flow::{Arguments, BoxError, Context, Decision, Node, Output, Reach, Trigger};
 use crate::model::ModelError;
 use crate::session::{CutShort, Effect, Event, Json, MoveKind, States, to_json};
 
@@ -19,12 +19,14 @@ const TOO_DEEP: &str = "That cannot be started now. Finish what is under way fir
 
 impl Turn<'_> {
     /// Runs a method. The caller records what follows from its output, and then calls
-    /// [`commit_after`](Self::commit_after).
+    /// [`commit_effect`](Self::commit_effect).
     pub(super) async fn invoke(&mut self, offer: Offer<'_>, arguments: Arguments) -> Result<Output, Stop> {
         self.check_time()?;
         let (step, method) = (offer.owner.name(), offer.method);
         let (name, is_effect) = (method.signature.name, method.signature.reach == Reach::Effect);
         let key = self.session.head.key_for(step, name);
+        let (real, revealed) =
+            self.reveal(method, arguments.clone()).map_err(|it| self.failed(offer, it.text.into()))?;
         if is_effect {
             let arguments = to_json(&arguments).map_err(|error| self.failed(offer, error.into()))?;
             self.record(Event::Effect(Effect { step: step.into(), method: name.into(), key: key.clone(), arguments }));
@@ -32,12 +34,13 @@ impl Turn<'_> {
             self.effect_started = true;
         }
 
-        let running = AssertUnwindSafe(method.run(arguments, self.context(offer.owner, key))).catch_unwind();
+        let running = AssertUnwindSafe(method.run(real, self.context(offer.owner, key))).catch_unwind();
         let returned = timeout_at(self.deadline, running).await;
         self.budget.take_events().into_iter().for_each(|event| self.record(event));
         let returned = returned.map_err(|_| Stop::Cut(CutShort::Time))?.unwrap_or_else(|it| Err(panic_text(&*it)));
         let checked = returned.and_then(|output| Ok(self.check_output(offer, output)?));
-        let output = checked.map_err(|error| self.failed(offer, error))?;
+        let mut output = checked.map_err(|error| self.failed(offer, revealed.hide_in(error)))?;
+        output.decision.texts().for_each(|text| revealed.hide(text));
         if is_effect {
             self.record(Event::Settled { step: step.into(), method: name.into() });
         }
@@ -45,8 +48,12 @@ impl Turn<'_> {
     }
 
     /// An effect's return and what it led to are one commit, so that a crash cannot leave one without the other.
-    pub(super) async fn commit_after(&mut self, method: Option<&Method>) -> Result<(), Error> {
-        if method.is_some_and(|method| method.signature.reach == Reach::Effect) { self.commit().await } else { Ok(()) }
+    pub(super) async fn commit_effect(&mut self) -> Result<(), Error> {
+        if self.pending.iter().any(|event| matches!(event, Event::Settled { .. })) {
+            self.commit().await
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn set_state(&mut self, node: &Node, value: Json) {
@@ -56,7 +63,7 @@ impl Turn<'_> {
     }
 
     /// A structured call's error, passed on with `?`, is still the model's and not the method's.
-    fn failed(&self, Offer { owner, method, .. }: Offer, source: BoxError) -> Stop {
+    pub(super) fn failed(&self, Offer { owner, method, .. }: Offer, source: BoxError) -> Stop {
         if let Some(error) = source.downcast_ref::<ModelError>() {
             return error.clone().into();
         }
@@ -81,14 +88,15 @@ impl Turn<'_> {
             }
             output.decision = Decision::Stay { reason: TOO_DEEP.into(), say: None };
         }
-        let is_stuck = matches!(method.signature.trigger, Trigger::Enter | Trigger::Resume) && !owner.can_speak();
+        let is_mute = !owner.can_speak() && !matches!(output.decision, Decision::HandOver { .. });
+        let is_stuck = is_mute && matches!(method.signature.trigger, Trigger::Enter | Trigger::Resume);
         if is_stuck { Err("a step with no `ask` or `prompt` must move on".into()) } else { Ok(output) }
     }
 
     /// A step has one state, so a sub-flow cannot run while any of its steps is under way.
     fn has_room_for(&self, first: &Node) -> bool {
         let (path, steps) = (&self.session.head.path, self.graph.steps());
-        let is_busy = |&index: &usize| path.open().any(|open| open == steps[index].name());
+        let is_busy = |&index: &usize| path.levels().any(|level| level.now.step == steps[index].name());
         path.levels().count() <= self.engine.flows().limits().depth
             && !self.graph.links(first).scope.iter().any(is_busy)
     }

@@ -1,23 +1,30 @@
 //! The one turn loop. Chat, HTTP and scenarios all go through it.
 
+mod acts;
 mod anchors;
 mod by_code;
 mod calls;
+mod consent;
 mod converse;
+mod corrections;
 mod decisions;
 mod door;
 mod error;
+mod input;
 mod methods;
 mod moves;
 mod offers;
 mod open;
 mod oracle;
+mod outgoing;
 mod queue;
 mod repeats;
+mod reply;
 mod send;
 mod start;
 mod stream;
 mod turn;
+mod vault;
 mod view;
 
 use std::sync::Arc;
@@ -26,10 +33,12 @@ use jiff::ZonedDateTime;
 
 pub use self::error::Error;
 pub use self::open::Opening;
+pub use self::outgoing::Outgoing;
 use self::queue::Queues;
 pub use self::send::Sending;
 pub use self::start::Starting;
 pub use self::stream::{Update, Updates};
+use self::vault::Vault;
 pub use self::view::{Answer, Choice, Snapshot};
 use crate::flow::{BuildError, Flows};
 use crate::model::Model;
@@ -49,6 +58,7 @@ struct Parts {
     clock: Arc<dyn Fn() -> ZonedDateTime + Send + Sync>,
     ids: Arc<dyn Fn() -> String + Send + Sync>,
     queues: Queues,
+    vault: Vault,
 }
 
 impl Engine {
@@ -64,6 +74,7 @@ impl Engine {
             clock: Arc::new(ZonedDateTime::now),
             ids: Arc::new(|| ulid::Ulid::generate().to_string()),
             queues: Queues::default(),
+            vault: Vault::default(),
         })))
     }
 
@@ -83,6 +94,12 @@ impl Engine {
     pub fn with_ids(mut self, ids: impl Fn() -> String + Send + Sync + 'static) -> Self {
         Arc::make_mut(&mut self.0).ids = Arc::new(ids);
         self
+    }
+
+    /// An engine that has nothing of this one's memory, as after a restart.
+    #[cfg(feature = "scenario")]
+    pub(crate) fn restarted(&self) -> Self {
+        Self(Arc::new(Parts { queues: Queues::default(), vault: Vault::default(), ..Parts::clone(&self.0) }))
     }
 
     /// Its flows.

@@ -15,6 +15,7 @@ impl<'a> Turn<'a> {
                     self.said = Some(self.words().last_resort(&self.graph.failure));
                     return Ok(true);
                 }
+                _ if self.session.head.hold.is_some() => return Ok(has_moved),
                 None | Some(Moving::Leaving(_)) if self.moves > self.engine.flows().limits().moves => {
                     return Err(Stop::Cut(CutShort::Moves));
                 }
@@ -24,6 +25,9 @@ impl<'a> Turn<'a> {
                 Some(Moving::Resuming(step)) => self.arrive(self.node.resume_hook(&step.to), step).await?,
                 None if self.take_way_out(false) => {}
                 None => {
+                    if self.run_queued().await? {
+                        continue;
+                    }
                     let head = &self.session.head;
                     let Some(Noted { tool, arguments, .. }) =
                         head.early.iter().find(|it| it.step == head.step).cloned()
@@ -39,12 +43,13 @@ impl<'a> Turn<'a> {
 
     /// Leaves a step that has had its rejections, or whose last turn `is_over`. Gives whether it did.
     pub(super) fn take_way_out(&mut self, is_over: bool) -> bool {
-        let visit = &self.session.head.path.top().now;
+        let head = &self.session.head;
+        let (visit, is_at_rest) = (&head.path.top().now, head.moving.is_none() && head.hold.is_none());
         let spent = |way: &&WayOut| {
             let is_last_turn = |most| visit.turns > most || (is_over && visit.turns == most);
             way.rejections.is_some_and(|most| visit.rejections >= most) || way.turns.is_some_and(is_last_turn)
         };
-        let Some(way) = self.node.way_out().filter(spent).filter(|_| self.session.head.moving.is_none()) else {
+        let Some(way) = self.node.way_out().filter(spent).filter(|_| is_at_rest) else {
             return false;
         };
         self.said = None;
@@ -62,24 +67,39 @@ impl<'a> Turn<'a> {
             let output = self.invoke(self.own(hook), Arguments::new()).await?;
             self.set_state(left, output.state);
         }
+        let locals = graph.links(target).scope.iter().map(|&index| &graph.steps()[index]);
+        match step.kind {
+            MoveKind::Go => self.branch_off(target),
+            // A visit that a correction has set aside loses its sub-flow to this call.
+            MoveKind::Call if self.session.head.path.is_correcting() => {
+                let stale = locals.clone().map(|local| local.name().into()).collect();
+                self.record(Event::Outdated { stale, dropped: Vec::new() });
+            }
+            _ => {}
+        }
         let path = &self.session.head.path;
         if matches!(step.kind, MoveKind::Go | MoveKind::Pass) && path.top().kept(&step).is_some() {
             self.change_step(Event::Kept { step: step.to });
         } else {
             self.change_step(Event::Left);
             // A sub-flow starts anew each time, as a function does.
-            let locals = graph.links(target).scope.iter().filter(|_| step.kind == MoveKind::Call);
-            locals.map(|&index| &graph.steps()[index]).for_each(|local| self.set_state(local, local.empty().clone()));
+            locals.filter(|_| step.kind == MoveKind::Call).for_each(|it| self.set_state(it, it.empty().clone()));
             if let Some(state) = step.state.or_else(|| target.is_fresh().then(|| target.empty().clone())) {
                 self.set_state(target, state);
             }
             self.moves += 1;
         }
-        Ok(self.commit_after(hook).await?)
+        Ok(self.commit_effect().await?)
     }
 
-    /// Records an event that changes the step. Any other visit that it drops never passed its gates.
     fn change_step(&mut self, event: Event) {
+        self.change_path(event);
+        self.must_ask |= self.said.is_some();
+        self.announce(|| Update::Move(self.node.name().into()));
+    }
+
+    /// Records an event that may drop visits. Any but the current one never passed its gates.
+    pub(super) fn change_path(&mut self, event: Event) {
         let (graph, left) = (&**self.graph, self.node);
         let set_aside = |turn: &Self| Vec::from_iter(turn.session.head.path.open().filter_map(|step| graph.step(step)));
         let before = set_aside(self);
@@ -90,7 +110,6 @@ impl<'a> Turn<'a> {
         {
             self.set_state(dropped, dropped.ungated(dropped.state(&self.session.states)));
         }
-        self.announce(|| Update::Move(self.node.name().into()));
     }
 
     /// Runs the hook for entering or resuming, which may decide as a tool does.
@@ -102,28 +121,34 @@ impl<'a> Turn<'a> {
             let ran = self.decide(self.own(hook), output);
             match ran.outcome {
                 // With no event the step is still being entered, and so its hook runs again.
-                Outcome::Went | Outcome::Rejected => events = ran.then.unwrap_or_default(),
-                Outcome::Stayed if self.node.is_fixed() && self.said.is_none() => self.say(&ran.text),
+                Outcome::Went | Outcome::Rejected | Outcome::Held => events = ran.then.unwrap_or_default(),
+                Outcome::Stayed if self.node.is_fixed() && self.said.is_none() => {
+                    self.say(&ran.text);
+                    self.must_ask = true;
+                }
                 _ => events.extend((!ran.text.is_empty()).then_some(Event::Instructed(ran.text))),
             }
         }
         let own = std::mem::replace(&mut self.said, earlier);
         for event in events {
             let event = match event {
-                // What the earlier move had to say is still to be said.
-                Event::Go(next) => {
+                // A move's words stand in for its target's question. A step that has none passes them on.
+                Event::Go(next) if !self.node.can_speak() => {
+                    self.must_ask |= step.say.is_some() && next.say.is_none();
                     let (say, prompt) = (both(step.say.clone(), next.say), both(step.prompt.clone(), next.prompt));
                     Event::Go(Move { say, prompt, ..next })
                 }
-                Event::Entered => {
-                    self.said = both(both(self.said.take(), step.say.clone()), own.clone());
+                Event::Entered | Event::Held(_) => {
+                    let is_answered = self.session.head.early.iter().any(|noted| noted.step == self.node.name());
+                    let say = step.say.clone().filter(|_| self.must_ask || !is_answered);
+                    self.said = both(both(self.said.take(), say), own.clone());
                     event
                 }
                 other => other,
             };
             self.record(event);
         }
-        Ok(self.commit_after(hook).await?)
+        Ok(self.commit_effect().await?)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::turn::Turn;
 use crate::flow::{Method, Node};
+use crate::session::Hold;
 
 #[derive(Clone, Copy)]
 pub(super) struct Offer<'a> {
@@ -33,6 +34,13 @@ impl<'a> Turn<'a> {
                 }
             }
         };
+        if self.session.head.hold.is_some() {
+            // A customer who is waiting for an approval can still cancel, or ask a side question.
+            if let Some(Hold::Approval(_)) = self.session.head.hold {
+                graph.sets.iter().for_each(|&set| add(&graph.steps()[set], Origin::FlowSet, |it| !it.needs_consent()));
+            }
+            return offers;
+        }
         add(self.node, Origin::Own, |_| true);
         graph.links(self.node).sets.iter().for_each(|&set| add(&graph.steps()[set], Origin::Set, |_| true));
         if !self.node.is_terminal() {
@@ -40,11 +48,26 @@ impl<'a> Turn<'a> {
             let levels = || self.session.head.path.levels();
             let behind = levels().flat_map(|path| &path.trail).filter_map(|visit| graph.step(&visit.step));
             behind.for_each(|step| add(step, Origin::Behind, |method| method.signature.options.correctable));
-            let ahead =
-                levels().filter_map(|path| graph.step(&path.now.step)).flat_map(|step| &graph.links(step).ahead);
+            // What a correction is getting back to, and what a sub-flow under way has passed, is not still to come.
+            let furthest = levels().map(|path| path.ahead.last().unwrap_or(&path.now));
+            let ahead = furthest.filter_map(|visit| {
+                let links = graph.links(graph.step(&visit.step)?);
+                Some(if visit.callee.is_some() { &links.after } else { &links.ahead })
+            });
+            let ahead = ahead.flatten();
             ahead.for_each(|&step| add(&graph.steps()[step], Origin::Ahead, |method| method.signature.options.early));
         }
         offers
+    }
+
+    /// The hook for an event: the step's own, or else that of one of its sets or the flow's.
+    pub(super) fn event_hook(&self, event: &str) -> Option<Offer<'a>> {
+        let graph = &**self.graph;
+        let sets = |sets: &'a [usize], origin| sets.iter().map(move |&set| (&graph.steps()[set], origin));
+        let own = [(self.node, Origin::Own)].into_iter().chain(sets(&graph.links(self.node).sets, Origin::Set));
+        own.chain(sets(&graph.sets, Origin::FlowSet)).find_map(|(owner, origin)| {
+            owner.event_hooks().find(|(name, _)| *name == event).map(|(_, method)| Offer { owner, method, origin })
+        })
     }
 
     /// A hook of the current step.

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::error::{NAME_BYTES, check_text};
 use super::start::Seed;
 use super::{Engine, Error};
-use crate::session::{Session, Status};
+use crate::session::Session;
 use crate::store::{Claim, StoreError};
 
 impl Engine {
@@ -52,7 +52,7 @@ impl Opening {
         let place = engine.store().claimed(&name).await?;
         if let Some(place) = &place
             && let Some(Session { head, .. }) = engine.store().load(&place.session).await?
-            && head.status == Status::Running
+            && !head.status.is_finished()
             && (engine.0.clock)().timestamp().duration_since(head.updated).as_secs_f64() <= self.idle.as_secs_f64()
         {
             return Ok(head.id);

@@ -1,5 +1,6 @@
 //! A request that carries an id runs once.
 
+use super::input::Input;
 use super::turn::Turn;
 use super::{Answer, Engine, Error};
 use crate::session::{Event, Record};
@@ -7,8 +8,7 @@ use crate::store::Claim;
 
 impl Turn<'_> {
     /// Claims `name` for this turn, unless the request came before: then this gives the answer that it got.
-    /// `sent` is its text, or the id of its option.
-    pub(super) async fn claim(&mut self, name: String, id: &str, sent: Option<&str>) -> Result<Option<Answer>, Error> {
+    pub(super) async fn claim(&mut self, name: String, id: &str, input: &Input) -> Result<Option<Answer>, Error> {
         let engine = self.engine;
         let Some(place) = engine.store().claimed(&name).await? else {
             self.claims.push(Claim { name, replaces: None });
@@ -16,18 +16,8 @@ impl Turn<'_> {
         };
         let read = || engine.log_until(&place.session, place.record, Record::ends_turn);
         let mut log = read().await?;
-        let first = log
-            .iter()
-            .flat_map(|record| &record.events)
-            .take_while(|event| !matches!(event, Event::Reply(_)))
-            .find_map(|event| {
-                if let Event::Message { text, choice, .. } = event {
-                    Some(choice.as_deref().unwrap_or(text))
-                } else {
-                    None
-                }
-            });
-        if first != sent {
+        let mut turn = log.iter().flat_map(|record| &record.events).take_while(|it| !matches!(it, Event::Reply(_)));
+        if !is_repeat(input, turn.find(|it| matches!(it, Event::Message { .. } | Event::Outside { .. }))) {
             return Err(Error::IdReused(id.into()));
         }
         if !log.iter().any(Record::ends_turn) {
@@ -35,6 +25,17 @@ impl Turn<'_> {
             log = read().await?;
         }
         Answer::of(&place.session, log.iter().flat_map(|record| &record.events)).map(Some).ok_or(Error::Aborted)
+    }
+}
+
+/// Text that held a secret is not there to be compared, and is taken to be the same.
+fn is_repeat(input: &Input, first: Option<&Event>) -> bool {
+    match (input, first) {
+        (Input::Nothing, None) => true,
+        (Input::Text(sent), Some(Event::Message { text, choice: None, redacted, .. })) => *redacted || sent == text,
+        (Input::Choice(sent), Some(Event::Message { choice: Some(choice), .. })) => sent == choice,
+        (Input::Act { act: sent, .. }, Some(Event::Outside { act, redacted, .. })) => *redacted || sent == act,
+        _ => false,
     }
 }
 

@@ -6,20 +6,24 @@ use futures_util::future::BoxFuture;
 use serde_json::json;
 
 use super::error::{NAME_BYTES, check_text};
+use super::input::Input;
 use super::stream::{Updates, Watcher};
-use super::turn::{Heard, Turn};
-use super::{Answer, Choice, Engine, Error};
-use crate::session::Status;
+use super::turn::Turn;
+use super::{Answer, Engine, Error};
 
 impl Engine {
     /// Runs one turn. Once it has begun, it goes on to its end even if this future is dropped.
     pub fn send(&self, session: impl Into<String>, message: impl Into<String>) -> Sending {
-        Sending { engine: self.clone(), session: session.into(), sent: message.into(), is_choice: false, id: None }
+        self.sending(session.into(), Input::Text(message.into()))
     }
 
-    /// Runs the turn in which the customer chose the option with this [id](Choice::id).
+    /// Runs the turn in which the customer chose the option with this [id](super::Choice::id).
     pub fn choose(&self, session: impl Into<String>, choice: impl Into<String>) -> Sending {
-        Sending { is_choice: true, ..self.send(session, choice) }
+        self.sending(session.into(), Input::Choice(choice.into()))
+    }
+
+    pub(super) fn sending(&self, session: String, input: Input) -> Sending {
+        Sending { engine: self.clone(), session, input, id: None }
     }
 }
 
@@ -30,13 +34,12 @@ pub(super) async fn detached(
     tokio::spawn(turn).await.unwrap_or(Err(Error::Aborted))
 }
 
-/// A request made by [`Engine::send`] or [`Engine::choose`]. Await it.
+/// A request made by [`Engine::send`], [`Engine::choose`], [`Engine::act`] or [`Engine::deliver`]. Await it.
 #[must_use = "nothing happens until it is awaited"]
 pub struct Sending {
     engine: Engine,
     session: String,
-    sent: String,
-    is_choice: bool,
+    input: Input,
     id: Option<String>,
 }
 
@@ -46,13 +49,21 @@ impl Sending {
         Self { id: id.into().map(String::from), ..self }
     }
 
+    /// Who acts, for the audit trail. It is not kept with a customer's message.
+    pub fn by<'a>(mut self, operator: impl Into<Option<&'a str>>) -> Self {
+        if let Input::Act { by, .. } = &mut self.input {
+            *by = operator.into().map(String::from);
+        }
+        self
+    }
+
     /// Runs the turn, and tells of it as it happens.
     pub fn stream(self) -> Updates {
         Watcher::watch(|watcher| Box::pin(self.queue(Some(watcher))))
     }
 
     async fn queue(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {
-        check_text("message", &*self.sent, self.engine.flows().limits().message_bytes)?;
+        self.input.check_size(self.engine.flows().limits().message_bytes)?;
         check_text("message id", self.id.as_deref(), NAME_BYTES)?;
         // Tasks start in any order, so the place in the queue is taken first.
         let ticket = self.engine.0.queues.wait(&self.session).await;
@@ -64,27 +75,21 @@ impl Sending {
     }
 
     async fn run(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {
-        let Self { engine, session, sent, is_choice, id } = self;
+        let Self { engine, session, input, id } = self;
         let mut turn = Turn::next(&engine, engine.load(&session).await?).await?;
         if let Some(id) = &id {
             // A channel may repeat a message after its session has ended and the key has moved on to a new one.
             let head = &turn.session.head;
             let scope = head.key.as_ref().map_or_else(|| json!(head.id), |key| json!([head.flow, key]));
-            if let Some(answer) = turn.claim(json!(["message", scope, id]).to_string(), id, Some(&sent)).await? {
+            if let Some(answer) = turn.claim(json!(["message", scope, id]).to_string(), id, &input).await? {
                 return Ok(answer);
             }
         }
-        if turn.session.head.status != Status::Running {
+        if turn.session.head.status.is_finished() {
             return Err(Error::Finished(session));
         }
         turn.watcher = watcher;
-        if !is_choice {
-            return turn.run(Some(Heard { text: sent, chosen: None }), id, None).await;
-        }
-        let shown = turn.buttons_shown();
-        let index = Choice::all(turn.session.head.turn, shown).position(|choice| choice.id == sent);
-        let chosen = shown[index.ok_or_else(|| Error::StaleChoice(sent.clone()))?].clone();
-        turn.run(Some(Heard { text: chosen.label.clone(), chosen: Some(chosen) }), id, Some(sent)).await
+        turn.run(input, id).await
     }
 }
 

@@ -6,9 +6,10 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use super::error::{NAME_BYTES, check_text};
+use super::input::Input;
 use super::send::detached;
 use super::stream::{Updates, Watcher};
-use super::turn::{Heard, Turn};
+use super::turn::Turn;
 use super::{Answer, Engine, Error};
 use crate::session::{Head, Session, to_json};
 
@@ -80,20 +81,21 @@ impl Starting {
 
     async fn run(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {
         let Self { engine, seed, message, id } = self;
-        check_text("message", message.as_deref(), engine.flows().limits().message_bytes)?;
+        let input = message.map_or(Input::Nothing, Input::Text);
+        input.check_size(engine.flows().limits().message_bytes)?;
         check_text("message id", id.as_deref(), NAME_BYTES)?;
         let (mut turn, mut tickets) = (engine.create(seed, None)?, Vec::new());
         if let Some(id) = &id {
             let name = json!(["start", turn.session.head.flow, id]).to_string();
             tickets.push(engine.0.queues.wait(&name).await);
-            if let Some(answer) = turn.claim(name, id, message.as_deref()).await? {
+            if let Some(answer) = turn.claim(name, id, &input).await? {
                 return Ok(answer);
             }
         }
         // An effect's commit makes the session visible before this turn is over.
         tickets.push(engine.0.queues.wait(&turn.session.head.id).await);
         turn.watcher = watcher;
-        turn.run(message.map(|text| Heard { text, chosen: None }), id, None).await
+        turn.run(input, id).await
     }
 }
 

@@ -1,16 +1,19 @@
-//! One turn, as a transaction: how it begins, commits and ends.
+//! One turn, as a transaction: how it begins and commits.
 
+use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::ZonedDateTime;
 use tokio::time::Instant;
 
-use super::anchors::Cleared;
+use super::corrections::Queued;
+use super::input::Input;
 use super::oracle::Budget;
 use super::stream::{Update, Watcher};
 use super::{Answer, Engine, Error};
-use crate::flow::{Graph, Node, Verdict, Words, join};
-use crate::session::{Button, CutShort, Event, Json, Message, Moving, Record, Reply, Session, Status, Usage, history};
+use crate::flow::{Graph, Node, Verdict, Words};
+use crate::session::{CutShort, Event, Hold, Json, Message, Moving, Record, Session, Usage, history};
 use crate::store::{Claim, Commit};
 
 /// A turn works on its own copy of the session, so failing is just dropping it.
@@ -32,15 +35,12 @@ pub(super) struct Turn<'a> {
     pub watcher: Option<Arc<Watcher>>,
     /// The reply, once code has decided on one.
     pub said: Option<String>,
+    /// Whether what has been said does not stand in for the current step's question, which must follow.
+    pub must_ask: bool,
+    pub queue: VecDeque<Queued>,
     /// The step whose private history the latest events belong to.
     scope: Option<&'static str>,
-    usage: Usage,
-}
-
-/// What the customer sent.
-pub(super) struct Heard {
-    pub text: String,
-    pub chosen: Option<Button>,
+    pub usage: Usage,
 }
 
 /// Why a turn did not get to its reply.
@@ -76,6 +76,8 @@ impl<'a> Turn<'a> {
             budget,
             watcher: None,
             said: None,
+            must_ask: false,
+            queue: VecDeque::new(),
             scope: None,
             usage,
         }
@@ -95,8 +97,8 @@ impl<'a> Turn<'a> {
         let context = context.filter(|_| verdict.breach.is_none());
         turn.record(Event::Started { step: turn.node.name().into(), context, locale });
         verdict.checks.into_iter().for_each(|check| turn.record(Event::Check(check)));
-        if verdict.breach.is_some() && fallback.is_none() {
-            turn.record(Event::Halted);
+        if let Some(breach) = verdict.breach.filter(|_| fallback.is_none()) {
+            turn.record(breach.stop());
         }
         turn
     }
@@ -114,6 +116,11 @@ impl<'a> Turn<'a> {
     }
 
     pub fn record(&mut self, event: Event) {
+        // Consent is to a call as things stood when it was asked for.
+        let is_change = matches!(event, Event::State { .. } | Event::Go(_) | Event::Reopened { .. } | Event::Held(_));
+        if is_change && self.session.head.hold.as_ref().is_some_and(|hold| hold.call().is_some()) {
+            self.record(Event::Released { granted: false });
+        }
         self.usage += event.usage();
         self.session.apply(&event);
         if let Event::Reply(_) = event {
@@ -164,18 +171,11 @@ impl<'a> Turn<'a> {
         Ok(self.engine.store().commit(commit).await?)
     }
 
-    /// `id` and `choice` are the channel's ids for the message and for the option that it chose.
-    pub async fn run(
-        mut self,
-        heard: Option<Heard>,
-        id: Option<String>,
-        choice: Option<String>,
-    ) -> Result<Answer, Error> {
+    /// `id` is the channel's id for the input.
+    pub async fn run(mut self, input: Input, id: Option<String>) -> Result<Answer, Error> {
         self.mark_scope();
-        if let Some(Heard { text, .. }) = &heard {
-            self.record(Event::Message { text: text.clone(), id, choice });
-        }
-        match self.converse(heard).await {
+        let received = self.receive(input, id)?;
+        match self.converse(received).await {
             Ok(reply) => self.reply(reply, None).await,
             Err(Stop::Cut(why)) => self.cut_short(why).await,
             // With no store there is nothing to be cut short into. The next turn finds this one open.
@@ -192,48 +192,17 @@ impl<'a> Turn<'a> {
         Words::new(self.graph, self.node, self.states_for(self.node), context, locale, self.now.date())
     }
 
+    /// What the customer is asked, or told while an operator is awaited.
+    pub fn question<'w>(&self, words: &Words<'w>) -> Result<Cow<'w, str>, Error> {
+        if self.awaits_operator() { Ok(words.last_resort(&self.graph.waiting).into()) } else { Ok(words.ask()?) }
+    }
+
+    pub fn awaits_operator(&self) -> bool {
+        matches!(self.session.head.hold, Some(Hold::Approval(_) | Hold::Operator { .. }))
+    }
+
     pub fn check_time(&self) -> Result<(), Stop> {
         if Instant::now() < self.deadline { Ok(()) } else { Err(Stop::Cut(CutShort::Time)) }
-    }
-
-    async fn cut_short(&mut self, why: CutShort) -> Result<Answer, Error> {
-        self.close_calls();
-        let words = self.words();
-        // Halfway through a move, neither step's question is the one to answer.
-        let ask = if self.session.head.moving.is_none() { words.ask().unwrap_or_default() } else { "".into() };
-        let (text, is_mute) = (join([&*words.last_resort(&self.graph.apology), &ask], " "), ask.is_empty());
-        let mut reply = self.clear(text);
-        reply.replaced |= is_mute || why == CutShort::Crash;
-        self.reply(reply, Some(why)).await
-    }
-
-    async fn reply(
-        &mut self,
-        Cleared { text, replaced, opaque }: Cleared,
-        cut_short: Option<CutShort>,
-    ) -> Result<Answer, Error> {
-        let head = &self.session.head;
-        let status = match head.moving {
-            // Nobody heard the turn that crashed, so the session stays open for its last words.
-            _ if cut_short == Some(CutShort::Crash) => Status::Running,
-            Some(Moving::Halting) => Status::Failed,
-            None if self.node.is_terminal() => Status::Completed,
-            _ => Status::Running,
-        };
-        let buttons = if status == Status::Running && !replaced { self.buttons() } else { Vec::new() };
-        let reply = Reply {
-            text,
-            turn: head.turn + 1,
-            step: head.step.clone(),
-            status,
-            cut_short,
-            stand_in: replaced,
-            opaque,
-            buttons,
-        };
-        self.record(Event::Reply(reply.clone()));
-        self.commit().await?;
-        Ok(Answer::new(&self.session.head.id, reply, self.usage))
     }
 }
 

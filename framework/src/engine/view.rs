@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Engine, Error};
-use crate::session::{Button, CutShort, Effect, Event, Json, Record, Reply, Session, Status, Usage};
+use crate::session::{Button, CutShort, Effect, Event, Hold, Json, Record, Reply, Session, Status, Usage};
 
 const PAGE: usize = 64;
 
@@ -14,7 +14,7 @@ const PAGE: usize = 64;
 pub struct Answer {
     /// The session's id.
     pub session: String,
-    /// What to tell the customer.
+    /// What to tell the customer. If it is empty, send nothing.
     pub reply: String,
     /// The step that the session is in now.
     pub step: String,
@@ -106,6 +106,9 @@ pub struct Snapshot {
     /// Effects whose outcome is unknown.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsettled: Vec<Effect>,
+    /// What it is waiting for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
 }
 
 impl Engine {
@@ -118,8 +121,8 @@ impl Engine {
         let parse = |(name, json): (&str, &Json)| Some((name.to_owned(), serde_json::from_str(json.get()).ok()?));
         let all = declared.chain(undeclared.map(|(name, json)| (name.as_str(), json)));
         let state = all.filter(|(_, json)| json.get() != "{}").filter_map(parse).collect();
-        let crate::session::Head { id, flow, locale, step, status, turn, usage, unsettled, .. } = head;
-        Ok(Snapshot { session: id, flow, locale, step, status, turn, state, usage, unsettled })
+        let crate::session::Head { id, flow, locale, step, status, turn, usage, unsettled, hold, .. } = head;
+        Ok(Snapshot { session: id, flow, locale, step, status, turn, state, usage, unsettled, hold })
     }
 
     /// A session's whole log.

@@ -24,6 +24,8 @@ pub struct Limits {
     pub turn_time: Duration,
     /// The most messages that the model sees. Past that, old turns are dropped until about half are left. Default: 40.
     pub window: usize,
+    /// How long a secret is kept in memory.
+    pub secret_time: Duration,
 }
 
 impl Default for Limits {
@@ -36,6 +38,7 @@ impl Default for Limits {
             depth: 8,
             turn_time: Duration::from_secs(120),
             window: 40,
+            secret_time: Duration::from_secs(15 * 60),
         }
     }
 }

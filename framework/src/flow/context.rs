@@ -74,7 +74,12 @@ impl Context {
         self.rejection.as_deref()
     }
 
-    pub(super) fn node(&self) -> &Node {
+    /// A copy of the state that the method runs on.
+    pub(super) fn own_state<S: Step>(&self) -> serde_json::Result<S> {
+        serde_json::from_str(self.node().state(&self.states).get())
+    }
+
+    pub(crate) fn node(&self) -> &Node {
         &self.graph.steps()[self.step]
     }
 

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::checks::AnyRule;
-use super::{Anchor, AnyStep, Checked, Gate, Locale, Prompt, Rule, Step, StepId, Target, shape};
+use super::{Anchor, AnyStep, Checked, Gate, Locale, Method, Prompt, Redactor, Rule, Step, StepId, Target, shape};
 
 /// A conversation: a first step, and every step that its edges lead to.
 pub struct Flow {
@@ -16,6 +16,10 @@ pub struct Flow {
     pub(super) role: Prompt,
     pub(super) apology: Prompt,
     pub(super) failure: Prompt,
+    pub(super) waiting: Prompt,
+    pub(super) redactors: Vec<Redactor>,
+    /// Tools that are no methods of their steps, each with its step's name.
+    pub(crate) foreign: Vec<(&'static str, Method)>,
     pub(super) context: Option<ContextType>,
     pub(super) context_gate: Option<(Target, Gate)>,
     pub(super) rules: Vec<(&'static str, AnyRule)>,
@@ -43,6 +47,9 @@ impl Flow {
             role: "".into(),
             apology: APOLOGY.into(),
             failure: "Sorry, we cannot go on with this.".into(),
+            waiting: "Please wait a moment for a colleague of mine.".into(),
+            redactors: Vec::new(),
+            foreign: Vec::new(),
             context: None,
             context_gate: None,
             rules: Vec::new(),
@@ -111,6 +118,17 @@ impl Flow {
     /// How many messages the model sees, in place of [`Limits::window`](crate::Limits::window).
     pub fn window(self, messages: usize) -> Self {
         Self { window: Some(messages), ..self }
+    }
+
+    /// Takes secrets out of incoming text.
+    pub fn redact(mut self, redactor: Redactor) -> Self {
+        self.redactors.push(redactor);
+        self
+    }
+
+    /// What the customer is told when the session begins to wait for an operator.
+    pub fn waiting(self, waiting: impl Into<Prompt>) -> Self {
+        Self { waiting: waiting.into(), ..self }
     }
 
     /// What the customer is told when a gate ends the session.

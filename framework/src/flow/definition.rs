@@ -96,9 +96,12 @@ impl Definition {
                 "returns at once, so it can have no wording or methods"
             }
             Kind::Toolset
-                if can_speak || lends || hooks(Trigger::Tool) < self.methods.len() || !self.tools.is_empty() =>
+                if can_speak
+                    || lends
+                    || hooks(Trigger::Tool) + hooks(Trigger::Event) < self.methods.len()
+                    || !self.tools.is_empty() =>
             {
-                "is a tool set, which has only plain tools, and their `next` and `calls`"
+                "is a tool set, which has only plain tools and event hooks, and their `next` and `calls`"
             }
             _ if hooks(Trigger::Enter) > 1 => "cannot have an `#[enter]` hook, because `#[generate]` is one",
             _ if self.fixed && self.ask.is_none() => "is `fixed`, so it needs an `ask` line",

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Edge, Graph, Kind, Node};
 
 impl Graph {
-    /// Gates with no predicate, rules never used, and steps that cannot reach an end.
+    /// Gates with no predicate, rules never used, steps that cannot reach an end, and dependencies on later steps.
     pub fn faults(&self) -> Vec<String> {
         let used: HashSet<&str> = self.all_gates().flat_map(|gates| gates.named_rules()).collect();
         let ending = self.steps_that_can_end();
@@ -17,9 +17,18 @@ impl Graph {
             .filter(|step| step.kind() == Kind::Step)
             .map(Node::name)
             .filter(|step| !ending.contains(step));
+        let sources =
+            self.steps().iter().flat_map(|step| step.definition.depends_on.iter().map(move |on| (step, on.name)));
+        let backwards = sources.filter(|(step, on)| {
+            let on = self.step(on).filter(|on| self.links(on).is_main);
+            on.is_some_and(|on| !self.reachable_from(on).contains(&step.index))
+        });
         (idle.map(|target| format!("the gate on `{target}` has no predicate, so it passes everything")))
             .chain(unused.map(|rule| format!("the rule `{rule}` is never used")))
             .chain(stuck.map(|step| format!("the step `{step}` cannot reach an end")))
+            .chain(
+                backwards.map(|(step, on)| format!("`{}` depends on `{on}`, which never comes before it", step.name())),
+            )
             .collect()
     }
 

@@ -46,7 +46,9 @@ impl Context {
         constraints: Option<&Constraints>,
     ) -> Result<T, BoxError> {
         if without_marks(schema.clone()) != schema {
-            return Err("a structured call cannot give `Quoted` or `Parsed` text; only a tool's parameter can".into());
+            return Err(
+                "a structured call cannot give a `Quoted`, `Parsed` or `Secret`; only a tool's parameter can".into()
+            );
         }
         let schema = shape::wrapped(schema);
         let (mut system, mut fault) =

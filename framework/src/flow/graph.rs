@@ -12,7 +12,7 @@ use super::links::{Links, link};
 use super::node::Shared;
 use super::shape::Shape;
 use super::wording::{Scope, Template, Wording};
-use super::{AnyStep, Definition, Edge, EdgeKind, Flow, Node};
+use super::{AnyStep, Definition, Edge, EdgeKind, Flow, Method, Node, Redactor};
 
 /// A fault in a flow that the compiler could not see.
 #[derive(Debug, thiserror::Error)]
@@ -34,6 +34,8 @@ pub struct Graph {
     pub(super) role: Template,
     pub(crate) apology: Template,
     pub(crate) failure: Template,
+    pub(crate) waiting: Template,
+    pub(crate) redactors: Vec<Redactor>,
     pub(crate) anchors: Vec<BuiltAnchor>,
     /// The tool sets of the whole flow.
     pub(crate) sets: Vec<usize>,
@@ -48,8 +50,18 @@ impl Graph {
     pub(super) fn build(flow: Flow, has_service: impl Fn(TypeId) -> bool) -> Result<Self, String> {
         check_name(&flow.name)?;
         let fallback = flow.context_gate.as_ref().and_then(|(_, gate)| gate.fallback);
-        let steps = walk([flow.first].into_iter().chain(fallback).chain(flow.sets.clone()).collect())?;
+        let mut steps = walk([flow.first].into_iter().chain(fallback).chain(flow.sets.clone()).collect())?;
+        let absent = |name| format!("`{name}` is not in the flow");
+        for (name, tool) in flow.foreign {
+            steps.iter_mut().find(|(step, _)| step.name == name).ok_or_else(|| absent(name))?.1.methods.push(tool);
+        }
+        for name in flow.redactors.iter().flat_map(|redactor| &redactor.steps) {
+            steps.iter().find(|(step, _)| step.name == *name).ok_or_else(|| absent(name))?;
+        }
         for (step, definition) in &steps {
+            if flow.redactors.is_empty() && definition.methods.iter().any(|method| method.has_secrets) {
+                return Err(format!("`{}` takes a `Secret`, so the flow needs `Flow::redact`", step.name));
+            }
             for signature in definition.methods.iter().map(|method| &method.signature) {
                 if let Some((_, missing)) = signature.services.iter().find(|(id, _)| !has_service(*id)) {
                     let (step, method) = (step.name, signature.name);
@@ -76,6 +88,7 @@ impl Graph {
         let role = wording.add(&flow.role, "the role", &scope)?;
         let apology = wording.add(&flow.apology, "the apology", &scope)?;
         let failure = wording.add(&flow.failure, "the failure line", &scope)?;
+        let waiting = wording.add(&flow.waiting, "the waiting line", &scope)?;
         let mut anchors = Vec::new();
         for anchor in flow.anchors {
             let label = format!("the fallback of the anchor {}", anchor.name);
@@ -107,6 +120,8 @@ impl Graph {
             role,
             apology,
             failure,
+            waiting,
+            redactors: flow.redactors,
             anchors,
         };
         graph.links = link(&graph)?;
@@ -164,6 +179,11 @@ impl Graph {
     pub(crate) fn check_context(&self, context: &Value) -> serde_json::Result<Verdict> {
         let Some(declared) = &self.context else { return Ok(Verdict::default()) };
         Ok(self.context_gates.run(&mut *(declared.read)(context)?))
+    }
+
+    /// The name of each event that it has a hook for, with the hook.
+    pub(crate) fn events(&self) -> impl Iterator<Item = (&str, &Method)> {
+        self.nodes.iter().flat_map(Node::event_hooks)
     }
 
     pub(crate) fn links(&self, node: &Node) -> &Links {

@@ -7,10 +7,14 @@ use super::{Edge, EdgeKind, Graph, Kind, Node};
 /// How one step relates to others, by their places in the graph.
 #[derive(Default)]
 pub(crate) struct Links {
+    /// Whether it can be reached with no `call`.
+    pub is_main: bool,
     /// The tool sets that it offers.
     pub sets: Vec<usize>,
     /// The steps with early tools that can come after it.
     pub ahead: Vec<usize>,
+    /// Those of them that are in no sub-flow that it calls.
+    pub after: Vec<usize>,
     /// The steps that depend on it, directly or not.
     pub dependents: Vec<usize>,
     /// If it begins a sub-flow, all the steps of that.
@@ -23,6 +27,23 @@ struct Edges(Vec<Vec<(Edge, usize)>>);
 impl Edges {
     fn of_kind(&self, from: usize, kind: EdgeKind) -> impl Iterator<Item = usize> {
         self.0[from].iter().filter(move |(edge, _)| edge.kind == kind).map(|(_, to)| *to)
+    }
+
+    /// All the steps of the sub-flows that a step calls, at any depth.
+    fn called_by(&self, caller: usize) -> BTreeSet<usize> {
+        self.reach(self.of_kind(caller, EdgeKind::Call), |edge| edge.kind != EdgeKind::DependsOn)
+    }
+
+    /// A caller holds its sub-flow's result, so it depends on whatever that does.
+    fn lift_dependencies(&mut self, nodes: &[Node]) {
+        for caller in nodes.iter().filter(|node| node.kind() != Kind::Toolset).map(|node| node.index) {
+            let called = self.called_by(caller);
+            let all = called.iter().flat_map(|&step| &self.0[step]);
+            let outer = Vec::from_iter(
+                all.filter(|(edge, to)| edge.kind == EdgeKind::DependsOn && !called.contains(to)).cloned(),
+            );
+            self.0[caller].extend(outer);
+        }
     }
 
     /// The steps that edges of some kinds lead to, those of `from` included.
@@ -51,7 +72,8 @@ pub(super) fn link(graph: &Graph) -> Result<Vec<Links>, String> {
         }
     };
     let edges = nodes.iter().map(|node| node.edges().into_iter().map(|edge| resolve(node.name(), edge)).collect());
-    let edges = Edges(edges.collect::<Result<_, _>>()?);
+    let mut edges = Edges(edges.collect::<Result<_, _>>()?);
+    edges.lift_dependencies(nodes);
     let entries = graph.entries().map(|edge| resolve("", edge).map(|(_, to)| to)).collect::<Result<Vec<_>, _>>()?;
     let main = edges.reach(entries, Edge::is_within_flow);
     if let Some(node) = main.iter().map(|&index| &nodes[index]).find(|node| node.returns()) {
@@ -62,11 +84,14 @@ pub(super) fn link(graph: &Graph) -> Result<Vec<Links>, String> {
         Vec::from_iter(nodes.iter().filter(|node| node.tool_methods().any(|tool| tool.signature.options.early)));
     let mut links: Vec<Links> = nodes.iter().map(|_| Links::default()).collect();
     for index in 0..nodes.len() {
+        links[index].is_main = main.contains(&index);
         links[index].sets = edges.of_kind(index, EdgeKind::Offers).collect();
         if !lenders.is_empty() {
             let later = edges.reach([index], |edge| !matches!(edge.kind, EdgeKind::DependsOn | EdgeKind::Offers));
             links[index].ahead =
                 lenders.iter().map(|node| node.index).filter(|it| *it != index && later.contains(it)).collect();
+            let called = edges.called_by(index);
+            links[index].after = links[index].ahead.iter().copied().filter(|it| !called.contains(it)).collect();
         }
         for source in
             edges.reach([index], |edge| edge.kind == EdgeKind::DependsOn).into_iter().filter(|it| *it != index)
@@ -90,6 +115,15 @@ pub(super) fn link(graph: &Graph) -> Result<Vec<Links>, String> {
         check_names(graph, node, &links[node.index])?;
     }
     Ok(links)
+}
+
+impl Graph {
+    /// The places of the steps that can come after this one, and its own.
+    pub(crate) fn reachable_from(&self, step: &Node) -> BTreeSet<usize> {
+        let resolve = |edge: Edge| self.step(edge.to).map(|to| (edge, to.index));
+        let edges = Edges(self.steps().iter().map(|it| it.edges().into_iter().filter_map(resolve).collect()).collect());
+        edges.reach([step.index], |edge| edge.kind != EdgeKind::DependsOn)
+    }
 }
 
 /// `results` are the steps in which the sub-flows that `node` calls can end.
@@ -120,7 +154,11 @@ fn check_names(graph: &Graph, node: &Node, links: &Links) -> Result<(), String> 
     let mut owners = HashMap::new();
     for (owner, tool) in own.chain(lent) {
         let (name, owner) = (tool.signature.name, owner.name());
-        if let Some(other) = owners.insert(name, owner).filter(|other| *other != owner) {
+        if let Some(other) = owners
+            .insert(name, (owner, tool))
+            .filter(|(other, known)| *other != owner || !std::ptr::eq(*known, tool))
+            .map(|(other, _)| other)
+        {
             return Err(format!("`{other}::{name}` and `{owner}::{name}` can be on offer together; rename one"));
         }
     }

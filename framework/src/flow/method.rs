@@ -7,8 +7,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::checks::{Constraints, Verdict};
+use super::secret::SECRET;
 use super::step::to_state;
 use super::{Arguments, BoxError, Context, Decision, Dialect, Fitted, Next, Signature, Step, Trigger, quoted};
+use crate::names::suggest;
 use crate::session::{Json, MoveKind};
 
 /// A tool as the model sees it.
@@ -45,7 +47,7 @@ pub(crate) struct Output {
     pub verdict: Verdict,
 }
 
-type Body = dyn Fn(Arguments, Arc<Context>) -> BoxFuture<'static, Result<Output, BoxError>> + Send + Sync;
+pub(crate) type Body = dyn Fn(Arguments, Arc<Context>) -> BoxFuture<'static, Result<Output, BoxError>> + Send + Sync;
 
 /// A tool or hook, ready to run on stored state.
 pub struct Method {
@@ -55,6 +57,8 @@ pub struct Method {
     /// An `Err` keeps the flow from being built.
     pub(crate) constraints: Result<Constraints, String>,
     pub(crate) spec: ToolSpec,
+    pub(crate) has_marks: bool,
+    pub(crate) has_secrets: bool,
     body: Box<Body>,
 }
 
@@ -68,7 +72,7 @@ impl Signature {
         let is_exit = self.trigger == Trigger::Exit;
         let run = async move |arguments, context: Arc<Context>| {
             // The method works on a decoded copy, so a failure undoes its changes by dropping the copy.
-            let step: S = serde_json::from_str(context.node().state(&context.states).get())?;
+            let step: S = context.own_state()?;
             let gates = &context.node().gates;
             let passed = is_exit.then(|| gates.values(&step));
             let (mut step, next) = body(step, arguments, context.clone()).await?;
@@ -82,14 +86,32 @@ impl Signature {
             Ok(Output { state: to_state(&step)?, decision, verdict })
         };
         let schema = self.schema();
-        let body: Box<Body> =
-            Box::new(move |arguments, context| Box::pin(async move { run(arguments, context).await }));
-        let spec = ToolSpec::new(self.name, self.description, quoted::without_marks(schema.clone()));
-        Method { constraints: Constraints::new(&schema), schema, spec, signature: self, body }
+        Method::new(
+            self,
+            schema,
+            Box::new(move |arguments, context| Box::pin(async move { run(arguments, context).await })),
+        )
     }
 }
 
 impl Method {
+    pub(crate) fn new(signature: Signature, schema: Value, body: Box<Body>) -> Self {
+        let spec = ToolSpec::new(signature.name, signature.description, quoted::without_marks(schema.clone()));
+        let has_secrets = schema.to_string().contains(&format!("\"{SECRET}\":"));
+        let has_marks = schema != spec.parameters;
+        Self { constraints: Constraints::new(&schema), has_marks, schema, spec, signature, has_secrets, body }
+    }
+
+    pub(crate) fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.schema["properties"].as_object().into_iter().flat_map(|properties| properties.keys().map(String::as_str))
+    }
+
+    pub(crate) fn check_names(&self, arguments: &Arguments) -> Result<(), String> {
+        let (names, is_closed) = (|| self.parameter_names(), self.schema["additionalProperties"] != true);
+        let unknown = arguments.keys().find(|key| is_closed && !names().any(|name| name == *key));
+        unknown.map_or(Ok(()), |unknown| Err(format!("there is no parameter `{unknown}`{}", suggest(unknown, names()))))
+    }
+
     /// Runs it on the current step's state.
     pub(crate) async fn run(&self, arguments: Arguments, context: Context) -> Result<Output, BoxError> {
         (self.body)(arguments, Arc::new(context)).await

@@ -1,6 +1,7 @@
 //! What a developer writes: steps, their tools and prompts, and the flows that they make. No I/O happens here.
 
 mod app;
+mod cards;
 mod checks;
 mod context;
 mod declared;
@@ -19,6 +20,7 @@ mod node;
 mod prompt;
 pub(crate) mod quoted;
 mod returns;
+pub(crate) mod secret;
 pub(crate) mod shape;
 mod signature;
 mod step;
@@ -39,11 +41,12 @@ pub use locale::Locale;
 pub(crate) use method::Output;
 pub use method::{Method, ToolSpec};
 pub(crate) use next::Decision;
-pub use next::{Next, call, go, state_of, stay, tell};
+pub use next::{Next, call, go, hand_over, state_of, stay, tell};
 pub use node::Node;
 pub use prompt::Prompt;
 pub use quoted::{Parsed, Quoted};
 pub use returns::{ExitReturn, HookReturn, ToolReturn};
+pub use secret::{Redactor, Secret};
 pub use signature::{Argument, Arguments, Options, Parameter, Reach, Service, Signature, Trigger};
 pub use step::{AnyStep, Back, Calls, End, GoesTo, NoMethods, Step, StepId};
 pub(crate) use words::{Words, join};

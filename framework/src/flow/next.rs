@@ -28,8 +28,26 @@ pub(crate) enum Decision {
         say: Option<String>,
     },
     Go(Move),
+    HandOver {
+        reason: String,
+        say: Option<String>,
+    },
     /// A hook let things take their course.
     None,
+}
+
+impl Decision {
+    /// All of its words.
+    pub(crate) fn texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let texts = match self {
+            Self::Stay { reason: text, say }
+            | Self::Tell { data: text, say }
+            | Self::HandOver { reason: text, say } => [Some(text), say.as_mut()],
+            Self::Go(Move { prompt, say, .. }) => [prompt.as_mut(), say.as_mut()],
+            Self::None => [None, None],
+        };
+        texts.into_iter().flatten()
+    }
 }
 
 /// Rejects the call and stays in this step. The model gets `reason` and asks the customer again.
@@ -46,6 +64,11 @@ pub fn go<S: GoesTo<T>, T: Step>(_target: StepId<T>) -> Next<S> {
 /// [`with_state`](Next::with_state) is its input.
 pub fn call<S: Calls<T>, T: Step>(_first: StepId<T>) -> Next<S> {
     Next::new(Ok(Decision::Go(Move { kind: MoveKind::Call, ..Move::to(T::NAME) })))
+}
+
+/// Silences the flow until an operator resumes it. `reason` is for the operator.
+pub fn hand_over<S>(reason: impl Display) -> Next<S> {
+    Next::new(Ok(Decision::HandOver { reason: reason.to_string(), say: None }))
 }
 
 /// Hands data to the model, text as it is and anything else as JSON. It is no rejection: later calls still run.
@@ -83,8 +106,12 @@ impl<S> Next<S> {
 
     /// Ends the turn with exactly this reply, which saves a model call.
     pub fn say(mut self, text: impl Into<String>) -> Self {
-        if let Ok(Decision::Stay { say, .. } | Decision::Tell { say, .. } | Decision::Go(Move { say, .. })) =
-            &mut self.decision
+        if let Ok(
+            Decision::Stay { say, .. }
+            | Decision::Tell { say, .. }
+            | Decision::HandOver { say, .. }
+            | Decision::Go(Move { say, .. }),
+        ) = &mut self.decision
         {
             *say = Some(text.into());
         }

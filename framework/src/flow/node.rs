@@ -25,6 +25,8 @@ pub struct Node {
     pub(super) ask: Option<Template>,
     /// Each button's label, by its tool.
     buttons: HashMap<&'static str, Template>,
+    /// What the customer must confirm, by its tool.
+    summaries: HashMap<&'static str, Template>,
 }
 
 /// What all steps of a flow are built with.
@@ -54,19 +56,28 @@ impl Node {
         };
         let prompt = definition.prompt.map(|prompt| add(prompt, "prompt", &scope)).transpose()?;
         let ask = definition.ask.map(|ask| add(ask, "ask line", &scope)).transpose()?;
-        scope.insert("choice", Shape::anything());
-        let mut buttons = HashMap::new();
-        for Method { signature, constraints, .. } in &definition.methods {
+        let (mut buttons, mut summaries) = (HashMap::new(), HashMap::new());
+        for method @ Method { signature, constraints, .. } in &definition.methods {
             let faulty = |fault: &str| format!("`{name}::{}`: {fault}", signature.name);
             constraints.as_ref().map_err(|fault| faulty(fault))?;
             signature.check().map_err(faulty)?;
+            if signature.options.early && !(method.has_marks || signature.options.eager) {
+                return Err(faulty("an early tool needs a `Quoted` or `Parsed` argument, or `eager`"));
+            }
             if let Some(label) = signature.options.button {
+                let scope = scope.clone().into_iter().chain([("choice", Shape::anything())]).collect();
                 buttons.insert(signature.name, add(label.into(), &format!("button {}", signature.name), &scope)?);
+            }
+            if let Some(summary) = signature.options.confirm {
+                let whole = Shape::new(&method.schema);
+                let arguments = method.parameter_names().filter_map(|name| Some((name, whole.field(name)?)));
+                let scope = scope.clone().into_iter().chain(arguments).collect();
+                summaries.insert(signature.name, add(summary.into(), &format!("summary {}", signature.name), &scope)?);
             }
         }
         let (gates, probes) = (std::mem::take(&mut definition.gates), std::mem::take(&mut definition.probes));
         let gates = Gates::build(name, gates, probes, shared.rules)?;
-        Ok(Self { index, step, definition, schema, empty, gates, prompt, ask, buttons })
+        Ok(Self { index, step, definition, schema, empty, gates, prompt, ask, buttons, summaries })
     }
 
     /// The name under which sessions store the step.
@@ -111,6 +122,10 @@ impl Node {
             ("early", any(|method| method.signature.options.early)),
             ("correctable", any(|method| method.signature.options.correctable)),
             ("buttons", !self.buttons.is_empty()),
+            ("confirmation", !self.summaries.is_empty()),
+            ("approval", any(|method| method.signature.approval.is_some())),
+            ("secret", any(|method| method.has_secrets)),
+            ("events", self.hook(Trigger::Event).is_some()),
             ("gated", self.has_gates()),
             ("private", self.definition.private == Some(true)),
         ];
@@ -197,6 +212,15 @@ impl Node {
     /// The hook for a sub-flow that has ended in the step `result`.
     pub(crate) fn resume_hook(&self, result: &str) -> Option<&Method> {
         self.definition.methods.iter().find(|method| method.signature.resumes == Some(result))
+    }
+
+    /// Its event hooks, each with the name of its event.
+    pub(crate) fn event_hooks(&self) -> impl Iterator<Item = (&str, &Method)> {
+        self.definition.methods.iter().filter_map(|method| Some((method.signature.event.as_deref()?, method)))
+    }
+
+    pub(crate) fn summary(&self, tool: &Method) -> Option<&Template> {
+        self.summaries.get(tool.signature.name)
     }
 
     pub(crate) fn button(&self, tool: &Method) -> Option<&Template> {

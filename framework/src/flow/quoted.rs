@@ -1,7 +1,9 @@
 //! Parameters that hold only what the customer typed.
 
+use std::any::TypeId;
 use std::borrow::Cow;
 use std::fmt;
+use std::num::{ParseFloatError, ParseIntError};
 use std::ops::Deref;
 use std::str::FromStr;
 
@@ -10,6 +12,7 @@ use serde::{Deserialize, Deserializer, de};
 use serde_json::Value;
 
 use super::grounding::Typed;
+use super::secret::SECRET;
 use super::shape::Shape;
 
 /// Marks quoted text in a schema, so that it is found inside lists, options and structs too.
@@ -65,9 +68,15 @@ impl JsonSchema for Quoted {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parsed<T>(pub T);
 
-impl<'de, T: FromStr<Err: fmt::Display>> Deserialize<'de> for Parsed<T> {
+impl<'de, T: FromStr<Err: fmt::Display + 'static>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Quoted::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
+        // The reason may go to the customer as it is, and the standard library's are worded for programmers.
+        let reason = |error: T::Err| match TypeId::of::<T::Err>() {
+            id if id == TypeId::of::<ParseIntError>() => "Please give a whole number in digits, within reason.".into(),
+            id if id == TypeId::of::<ParseFloatError>() => "Please give a number in digits.".into(),
+            _ => error.to_string(),
+        };
+        Quoted::deserialize(deserializer)?.parse().map(Self).map_err(|error| de::Error::custom(reason(error)))
     }
 }
 
@@ -88,8 +97,7 @@ impl<T> JsonSchema for Parsed<T> {
 /// Replaces each quoted text in `arguments` with the customer's spelling of it, and counts them.
 /// The error is the model's mistake.
 pub(crate) fn respell(schema: &Value, arguments: &mut Value, typed: &[&str]) -> Result<usize, String> {
-    let mut quotes = Vec::new();
-    collect(&Shape::new(schema), arguments, &mut quotes)?;
+    let mut quotes = marked(schema, arguments, MARK)?;
     if quotes.len() > MOST_QUOTES {
         return Err(format!("a call can quote at most {MOST_QUOTES} texts"));
     }
@@ -102,19 +110,30 @@ pub(crate) fn respell(schema: &Value, arguments: &mut Value, typed: &[&str]) -> 
     Ok(quotes.len())
 }
 
-fn collect<'v>(shape: &Shape, value: &'v mut Value, quotes: &mut Vec<&'v mut String>) -> Result<(), String> {
+/// The texts in `arguments` whose schema has a mark.
+pub(crate) fn marked<'v>(schema: &Value, arguments: &'v mut Value, mark: &str) -> Result<Vec<&'v mut String>, String> {
+    let mut found = Vec::new();
+    collect(&Shape::new(schema), arguments, mark, &mut found).map(|()| found)
+}
+
+fn collect<'v>(
+    shape: &Shape,
+    value: &'v mut Value,
+    mark: &str,
+    quotes: &mut Vec<&'v mut String>,
+) -> Result<(), String> {
     match value {
-        Value::String(text) if shape.keyword(MARK).is_some() => quotes.push(text),
+        Value::String(text) if shape.keyword(mark).is_some() => quotes.push(text),
         // A list that the schema does not expect is refused by the schema.
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                shape.item(index).map_or(Ok(()), |shape| collect(&shape, item, quotes))?;
+                shape.item(index).map_or(Ok(()), |shape| collect(&shape, item, mark, quotes))?;
             }
         }
         // An unknown field could be serde's alias for a quoted one.
         Value::Object(fields) if shape.names_type("object") => {
             for (name, field) in fields {
-                collect(&shape.field(name).ok_or_else(|| format!("there is no field `{name}`"))?, field, quotes)?;
+                collect(&shape.field(name).ok_or_else(|| format!("there is no field `{name}`"))?, field, mark, quotes)?;
             }
         }
         _ => {}
@@ -126,9 +145,11 @@ fn collect<'v>(shape: &Shape, value: &'v mut Value, quotes: &mut Vec<&'v mut Str
 pub(super) fn without_marks(schema: Value) -> Value {
     match schema {
         Value::Array(items) => items.into_iter().map(without_marks).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().filter(|(key, _)| key != MARK).map(|(key, value)| (key, without_marks(value))).collect()
-        }
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(key, _)| key != MARK && key != SECRET)
+            .map(|(key, value)| (key, without_marks(value)))
+            .collect(),
         other => other,
     }
 }

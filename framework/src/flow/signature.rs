@@ -7,8 +7,7 @@ use schemars::{JsonSchema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::{Context, Step, StepId, shape};
-use crate::names::suggest;
+use super::{BoxError, Context, Step, StepId, shape};
 use crate::session::Json;
 
 /// A refusal lists this many of the values that would do.
@@ -23,6 +22,8 @@ pub enum Trigger {
     Hear,
     /// When a sub-flow that its step called has returned.
     Resume,
+    /// When the application delivers an event.
+    Event,
     /// When its step is entered.
     Enter,
     /// When its step is left.
@@ -53,6 +54,8 @@ pub struct Options {
     pub correctable: bool,
     /// The template for the label of each option that calls it.
     pub button: Option<&'static str>,
+    /// The template for the summary that the customer must say yes to.
+    pub confirm: Option<&'static str>,
 }
 
 /// A type that the model can fill in: any that has serde's `Deserialize` and schemars' `JsonSchema`.
@@ -92,8 +95,14 @@ pub struct Signature {
     pub(crate) options: Options,
     /// The `returns` step that a resume hook is for.
     pub(crate) resumes: Option<&'static str>,
+    /// The name of the type that an event hook is for.
+    pub(crate) event: Option<String>,
+    /// Whether a call needs an operator's approval.
+    pub(crate) approval: Option<Box<Condition>>,
     parameters: Vec<Declared>,
 }
+
+type Condition = dyn Fn(&Arguments, &Context) -> Result<bool, BoxError> + Send + Sync;
 
 type Choices = dyn Fn(&Json) -> serde_json::Result<Vec<Value>> + Send + Sync;
 
@@ -153,7 +162,18 @@ impl Signature {
         reach: Reach,
         options: Options,
     ) -> Self {
-        Self { name, description, trigger, reach, services: Vec::new(), options, resumes: None, parameters: Vec::new() }
+        Self {
+            name,
+            description,
+            trigger,
+            reach,
+            services: Vec::new(),
+            options,
+            resumes: None,
+            event: None,
+            approval: None,
+            parameters: Vec::new(),
+        }
     }
 
     /// Adds a parameter that the model fills in.
@@ -181,6 +201,19 @@ impl Signature {
     pub fn resumes<R: Step>(&mut self) -> StepId<R> {
         self.resumes = Some(R::NAME);
         StepId::ID
+    }
+
+    /// Makes it the hook for events of the type `E`.
+    pub fn handles<E: JsonSchema>(&mut self) {
+        self.event = Some(E::schema_name().into());
+    }
+
+    /// Holds each call for which `condition` holds, until an operator has approved it.
+    pub fn approval<S: Step>(
+        &mut self,
+        condition: impl Fn(S, &Arguments, &Context) -> Result<bool, BoxError> + Send + Sync + 'static,
+    ) {
+        self.approval = Some(Box::new(move |arguments, context| condition(context.own_state()?, arguments, context)));
     }
 
     /// Adds a service that the application must provide.
@@ -216,6 +249,7 @@ impl Signature {
                 "an effect can be neither early nor correctable"
             }
             [] | [_, _, ..] if self.trigger == Trigger::Hear => "it takes the customer's text as its one parameter",
+            [] | [_, _, ..] if self.trigger == Trigger::Event => "it takes the event as its one parameter",
             [Declared { choices: None, .. }] | [_, _, ..] if button.is_some() => {
                 "a button's tool takes no argument, or one with `#[among(..)]`"
             }
@@ -234,16 +268,6 @@ impl Signature {
             .into_iter()
             .map(|choice| (choice.clone(), Arguments::from_iter([(trial.name.into(), choice)])))
             .collect()
-    }
-
-    pub(crate) fn parameter_names(&self) -> impl Iterator<Item = &'static str> {
-        self.parameters.iter().map(|parameter| parameter.trial.name)
-    }
-
-    pub(crate) fn check_names(&self, arguments: &Arguments) -> Result<(), String> {
-        let names = || self.parameter_names();
-        let unknown = arguments.keys().find(|key| !names().any(|name| name == *key));
-        unknown.map_or(Ok(()), |unknown| Err(format!("there is no parameter `{unknown}`{}", suggest(unknown, names()))))
     }
 
     /// An argument that is left out needs no choice, and each item of a list needs one.

@@ -84,8 +84,10 @@ impl Language {
         }
         let expanded = self.register(name, prompt, &[])?;
         let whole = self.templates.template_from_named_str(name, &expanded).map_err(|error| error.to_string())?;
-        let mut variables = BTreeSet::new();
-        for path in BTreeSet::from_iter(whole.undeclared_variables(true)) {
+        let (mut variables, mut paths) = (BTreeSet::new(), BTreeSet::from_iter(whole.undeclared_variables(true)));
+        let unsliced = without_slices(&expanded);
+        paths.extend(self.templates.template_from_str(&unsliced).iter().flat_map(|it| it.undeclared_variables(true)));
+        for path in paths {
             let root = path.split('.').next().unwrap_or_default();
             if scope.contains_key(root) || !self.templates.globals().any(|(global, _)| global == root) {
                 let file = self.locale.version_of(prompt).file_with(&path).unwrap_or(name);
@@ -137,6 +139,15 @@ impl Language {
     fn fill(&self, name: &str, values: BTreeMap<&str, Value>) -> Result<String, minijinja::Error> {
         Ok(self.templates.get_template(name)?.render(Serde(values))?.trim().into())
     }
+}
+
+/// minijinja does not report the variable in `name[:3]`, but it does in `name[0]`.
+fn without_slices(source: &str) -> String {
+    let index = |piece: &str| match piece.split_once(']') {
+        Some((inside, rest)) if inside.contains(':') && !inside.contains(['{', '}']) => format!("0]{rest}"),
+        _ => piece.into(),
+    };
+    source.split('[').map(index).collect::<Vec<_>>().join("[")
 }
 
 /// Follows a dotted path such as `NameStep.name.first` through the schemas.

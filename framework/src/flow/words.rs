@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::declared::APOLOGY;
 use super::wording::{Language, Template};
-use super::{Graph, Node};
+use super::{Arguments, Graph, Node};
 use crate::session::{Json, States};
 
 pub(crate) struct Words<'a> {
@@ -39,7 +39,11 @@ impl<'a> Words<'a> {
             Some(prompt) => self.render(prompt, Some(self.node), None)?,
             None => self.node.default_prompt(ask).into(),
         };
-        Ok(join([&*self.render(&self.graph.role, None, None)?, &prompt], "\n\n"))
+        self.role_and(&prompt)
+    }
+
+    pub fn role_and(&self, prompt: &str) -> Result<String, Error> {
+        Ok(join([&*self.render(&self.graph.role, None, None)?, prompt], "\n\n"))
     }
 
     /// The step's question, or nothing.
@@ -57,14 +61,29 @@ impl<'a> Words<'a> {
 
     /// The label of an option. The reply is settled by then, so one that cannot be rendered is left out.
     pub fn label(&self, owner: &Node, template: &Template, choice: &Value) -> Option<String> {
-        let label = self.render(template, Some(owner), Some(choice));
+        let label = self.render_with(owner, template, &Arguments::from_iter([("choice".into(), choice.clone())]));
         let label = label.inspect_err(|error| tracing::error!(%error, "a button cannot be rendered")).ok()?;
         Some(self.translate(&label).into())
     }
 
+    /// Renders a template of `owner`, with some more variables that hide all others.
+    pub fn render_with<'t>(
+        &self,
+        owner: &Node,
+        template: &'t Template,
+        more: &Arguments,
+    ) -> Result<Cow<'t, str>, Error> {
+        self.render(template, Some(owner), Some(more))
+    }
+
+    /// What the session's language has under this key.
+    pub fn phrase(&self, key: &str) -> Option<&'static str> {
+        self.language.locale.phrase(key)
+    }
+
     /// Text that code has worded, in the session's language if that has it.
     pub fn translate<'t>(&self, text: &'t str) -> &'t str {
-        self.language.locale.phrase(text).unwrap_or(text)
+        self.phrase(text).unwrap_or(text)
     }
 
     /// The fields of `own` come first, and hide the flow's variables of the same name.
@@ -72,18 +91,20 @@ impl<'a> Words<'a> {
         &self,
         template: &'t Template,
         own: Option<&Node>,
-        choice: Option<&Value>,
+        more: Option<&Arguments>,
     ) -> Result<Cow<'t, str>, Error> {
         let parse = |json: &Json| serde_json::from_str::<Value>(json.get()).unwrap_or_default();
         let state = |node: &Node| parse(node.state(&self.states));
         let fields = LazyCell::new(|| own.map(state).unwrap_or_default());
-        self.language.render(template, |name| match (name, choice, self.graph.step(name)) {
-            ("choice", Some(choice), _) => choice.clone(),
-            _ if own.is_some_and(|own| own.schema()["properties"].get(name).is_some()) => fields[name].clone(),
-            (_, _, Some(node)) => state(node),
-            ("today", ..) => self.today.to_string().into(),
-            ("context", ..) => self.context.map_or_else(|| json!({}), parse),
-            _ => fields[name].clone(),
+        self.language.render(template, |name| {
+            match (name, more.and_then(|more| more.get(name)), self.graph.step(name)) {
+                (_, Some(value), _) => value.clone(),
+                _ if own.is_some_and(|own| own.schema()["properties"].get(name).is_some()) => fields[name].clone(),
+                (_, _, Some(node)) => state(node),
+                ("today", ..) => self.today.to_string().into(),
+                ("context", ..) => self.context.map_or_else(|| json!({}), parse),
+                _ => fields[name].clone(),
+            }
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::value::{Misfit, flag, to_json};
+use super::value::{Misfit, is_set, to_json};
 use super::yaml::{Fault, Kind, Node};
 use crate::flow::shape::Shape;
 use crate::session::AuditRow;
@@ -69,7 +69,7 @@ pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Faul
         add(reason, Check::Stayed(phrase(reason)?));
     }
     if let Some(cut) = cut_short {
-        add(cut, Check::CutShort(flag(cut.text()?).ok_or_else(|| cut.fault("write `true` or `false`"))?));
+        add(cut, Check::CutShort(is_set(cut)?));
     }
     for (node, is_reply) in reply.map(|it| (it, true)).into_iter().chain(request.map(|it| (it, false))) {
         for (texts, present) in node.fields(["contains", "lacks"])?.into_iter().zip([true, false]) {

@@ -7,8 +7,9 @@ use jiff::civil::Date;
 use serde_json::{Value, json};
 
 use super::BadScenario;
+use super::cause::Cause;
 use super::expect::{self, Expectation};
-use super::value::{Misfit, to_json};
+use super::value::{Misfit, is_set, to_json};
 use super::yaml::{self, Fault, Kind, Node};
 use crate::flow::shape::Shape;
 use crate::model::Completion;
@@ -28,10 +29,9 @@ pub struct Scenario {
 
 pub(super) struct Turn {
     pub line: usize,
-    /// None in a first turn in which the flow speaks first.
-    pub user: Option<String>,
-    /// Whether `user` is the label of an option to choose, and not text to type.
-    pub is_choice: bool,
+    pub cause: Cause,
+    /// Whether the engine restarts before it.
+    pub restart: bool,
     pub script: Option<Vec<Completion>>,
     pub expectations: Vec<Expectation>,
 }
@@ -63,8 +63,11 @@ impl Scenario {
         let context = context.map(|context| to_json(context, &context_shape, Misfit::Refuse));
         let listed = turns.ok_or_else(|| root.fault("`turns` is missing"))?;
         let turns: Vec<Turn> = listed.items().iter().map(|turn| Turn::parse(turn, graph)).collect::<Result<_, _>>()?;
-        if let Some(silent) = turns.iter().skip(1).find(|turn| turn.user.is_none()) {
+        if let Some(silent) = turns.iter().skip(1).find(|turn| matches!(turn.cause, Cause::Opening)) {
             return Err(Fault { line: silent.line, message: "only the first turn can do without `user`".into() });
+        }
+        if let Some(first) = turns.first().filter(|turn| !matches!(turn.cause, Cause::Opening | Cause::User(_))) {
+            return Err(Fault { line: first.line, message: "the first turn can only have `user`, or nothing".into() });
         }
         if turns.iter().all(|turn| turn.expectations.is_empty()) {
             return Err(listed.fault("no turn has an expectation, so the scenario could not fail; add `expect`"));
@@ -82,15 +85,13 @@ impl Scenario {
 
 impl Turn {
     fn parse(node: &Node, graph: &Graph) -> Result<Self, Fault> {
-        let [user, choose, model, expect] = node.fields(["user", "choose", "model", "expect"])?;
-        if let Some(choose) = user.and(choose) {
-            return Err(choose.fault("a turn has `user` or `choose`, not both"));
-        }
+        let [user, choose, operator, event, restart, model, expect] =
+            node.fields(["user", "choose", "operator", "event", "restart", "model", "expect"])?;
         let script = model.map(|replies| replies.items().iter().map(|reply| parse_reply(reply, graph)).collect());
         Ok(Self {
             line: node.line,
-            is_choice: choose.is_some(),
-            user: user.or(choose).map(Node::text).transpose()?.map(String::from),
+            cause: Cause::parse([user, choose, operator, event], graph)?,
+            restart: restart.map_or(Ok(false), is_set)?,
             script: script.transpose()?,
             expectations: expect.map_or(Ok(Vec::new()), |expect| expect::parse(expect, graph))?,
         })

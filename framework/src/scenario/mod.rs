@@ -1,5 +1,6 @@
 //! Scenario files: whole conversations, checked turn by turn against stored state.
 
+mod cause;
 mod expect;
 mod file;
 mod run;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use super::Scenario;
+use super::cause::Cause;
 use super::expect::{Check, Mismatch, Observed};
 use super::file::Turn;
 use super::witness::Witness;
 use crate::model::{Model, Offline, Scripted};
-use crate::session::{Record, audit};
+use crate::session::{Act, Hold, Record, audit};
 use crate::transcript::{self, printable};
 use crate::{Answer, Engine, Error};
 
@@ -57,7 +58,7 @@ impl Scenario {
             let (mismatches, unanswered) = match run.turn(turn).await {
                 Ok(mismatches) if mismatches.is_empty() => continue,
                 Ok(mismatches) => (mismatches, None),
-                Err(error) => (vec![(turn.line, failed(&error))], turn.user.as_deref()),
+                Err(error) => (vec![(turn.line, failed(&error))], turn.cause.typed()),
             };
             let mut report = String::new();
             for (line, Mismatch { subject, expected, actual }) in mismatches {
@@ -87,7 +88,10 @@ impl Run<'_> {
         if let Some(script) = &self.script {
             script.push(turn.script.iter().flatten().cloned());
         }
-        let answer = self.say(turn).await?;
+        if turn.restart {
+            self.engine = self.engine.restarted();
+        }
+        let answer = self.begin(&turn.cause).await?;
         let stored = self.engine.session(&answer.session).await?;
         let before = self.log.len();
         self.log.extend(self.engine.store().log(&answer.session, before as u64, usize::MAX).await?);
@@ -113,21 +117,24 @@ impl Run<'_> {
         Ok(found)
     }
 
-    async fn say(&self, Turn { user, is_choice, .. }: &Turn) -> Result<Answer, Error> {
-        let (Scenario { flow, context, locale, .. }, text) = (self.scenario, user.as_deref().unwrap_or_default());
-        let offered = self.last.iter().flat_map(|last| &last.choices).find(|choice| choice.label == text);
-        match (&self.last, is_choice, offered) {
-            (Some(last), true, Some(choice)) => self.engine.choose(&last.session, &choice.id).await,
-            (_, true, _) => Err(Error::StaleChoice(text.into())),
-            (Some(last), ..) => self.engine.send(&last.session, text).await,
-            (None, ..) => {
-                self.engine
-                    .start(flow)
-                    .message(user.as_deref())
-                    .context(context.clone())
-                    .locale(locale.as_deref())
-                    .await
+    async fn begin(&self, cause: &Cause) -> Result<Answer, Error> {
+        let (engine, Scenario { flow, context, locale, .. }) = (&self.engine, self.scenario);
+        let Some(Answer { session, choices, .. }) = &self.last else {
+            return engine.start(flow).message(cause.typed()).context(context.clone()).locale(locale.as_deref()).await;
+        };
+        let held = async || {
+            Ok::<_, Error>(engine.session(session).await?.hold.as_ref().and_then(Hold::call).map_or(0, |it| it.id))
+        };
+        match cause {
+            Cause::Opening | Cause::User(_) => engine.send(session, cause.typed().unwrap_or_default()),
+            Cause::Choose(label) => {
+                let choice = choices.iter().find(|choice| choice.label == *label);
+                engine.choose(session, &choice.ok_or_else(|| Error::StaleChoice(label.clone()))?.id)
             }
+            Cause::Approve => engine.act(session, Act::Approve { call: held().await? }),
+            Cause::Deny(reason) => engine.act(session, Act::Deny { call: held().await?, reason: reason.clone() }),
+            Cause::Act(act) => engine.act(session, act.clone()),
         }
+        .await
     }
 }

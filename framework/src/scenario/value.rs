@@ -52,7 +52,11 @@ fn by_schema(text: &str, quoted: bool, shape: &Shape) -> Option<Value> {
     if quoted && is_text { Some(text.into()) } else { flag().or_else(number).or_else(|| is_text.then(|| text.into())) }
 }
 
-pub(super) fn flag(text: &str) -> Option<bool> {
+pub(super) fn is_set(node: &Node) -> Result<bool, Fault> {
+    flag(node.text()?).ok_or_else(|| node.fault("write `true` or `false`"))
+}
+
+fn flag(text: &str) -> Option<bool> {
     match text.to_ascii_lowercase().as_str() {
         "true" | "yes" | "on" => Some(true),
         "false" | "no" | "off" => Some(false),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{CheckKind, Event, MoveKind, Outcome, Record, Source};
+use super::{Act, CheckKind, Event, Hold, MoveKind, Outcome, Record, Source};
 
 /// One row of the audit trail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -34,6 +34,11 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                         Source::Choice => "chosen",
                         Source::Text => "heard",
                         Source::Early => "early",
+                        Source::Queued => "queued",
+                        Source::Confirmed => "confirmed",
+                        Source::Approved => "approved",
+                        Source::Denied => "denied",
+                        Source::Event => "event",
                     };
                     row(format!("{kind}:{}", call.tool), &call.arguments);
                     calls = event.calls().iter();
@@ -41,7 +46,7 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                 Event::Result { outcome, text, .. } => {
                     let tool = calls.next().map_or("", |call| &call.tool);
                     match outcome {
-                        Outcome::Went | Outcome::Rejected => {}
+                        Outcome::Went | Outcome::Rejected | Outcome::Held => {}
                         Outcome::Stayed => row(format!("stay:{tool}"), text),
                         Outcome::Told => row(format!("tell:{tool}"), text),
                         Outcome::Refused => row(format!("refused:{tool}"), text),
@@ -67,10 +72,27 @@ pub fn audit(log: &[Record]) -> Vec<AuditRow> {
                     };
                     row(name, &check.detail);
                 }
+                Event::Outside { act, by, .. } => {
+                    let (name, detail) = match act {
+                        Act::Approve { call } => ("approve".into(), call.to_string()),
+                        Act::Deny { call, .. } => ("deny".into(), call.to_string()),
+                        Act::TakeOver { .. } => ("take-over".into(), String::new()),
+                        Act::Write { text } => ("write".into(), text.clone()),
+                        Act::Resume { step } => (format!("resume:{step}"), String::new()),
+                        Act::Deliver { event, value } => (format!("deliver:{event}"), value.to_string()),
+                    };
+                    row(name, by.as_ref().map_or(detail.clone(), |by| format!("{detail} by {by}")).trim_start());
+                }
+                Event::Held(Hold::Operator { reason }) => row("hand-over".into(), reason),
+                Event::Held(hold @ (Hold::Confirmation(call) | Hold::Approval(call))) => {
+                    row(format!("{}:{}", hold.name(), call.tool), call.arguments.get());
+                }
+                Event::Released { granted: false } => row("void".into(), ""),
                 Event::Started { step, .. } => row(format!("start:{step}"), ""),
                 Event::Go(step) if step.kind == MoveKind::Call => row(format!("subflow:{}", step.to), ""),
                 Event::Returned => row("return".into(), ""),
                 Event::Reopened { step, stale } => row(format!("reopen:{step}"), &stale.join(", ")),
+                Event::Outdated { dropped, .. } => dropped.iter().for_each(|step| row(format!("drop:{step}"), "")),
                 Event::Kept { step } => row(format!("keep:{step}"), ""),
                 Event::Stuck => row("stuck".into(), ""),
                 Event::Go(step) => row(format!("go:{}", step.to), ""),

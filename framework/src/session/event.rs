@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::usage::packed;
-use super::{Call, Check, Effect, Json, Move, Noted, Opaque, Outcome, Reply, Source, Usage};
+use super::{Act, Call, Check, Effect, Hold, Json, Move, Noted, Opaque, Outcome, Reply, Source, Usage};
 
 /// The events of one commit. A turn is one record, and two more for each effect in it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +16,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// Whether it ends with a reply that no customer's message caused.
+    pub fn is_outgoing(&self) -> bool {
+        matches!(self.events.last(), Some(Event::Reply(Reply { outgoing: true, .. })))
+    }
+
     /// Whether it ends a turn.
     pub fn ends_turn(&self) -> bool {
         matches!(self.events.last(), Some(Event::Reply(_)))
@@ -48,6 +53,27 @@ pub enum Event {
         /// The id of the option that they chose, whose label the text is.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         choice: Option<String>,
+        /// Whether a secret was taken out of it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        redacted: bool,
+    },
+    /// An operator or the application began the turn.
+    Outside {
+        /// What they did.
+        act: Act,
+        /// Who did it, as the application names them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
+        /// Whether a secret was taken out of it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        redacted: bool,
+    },
+    /// The flow waits.
+    Held(Hold),
+    /// It waits no longer.
+    Released {
+        /// Whether it got what it was waiting for.
+        granted: bool,
     },
     /// The model answered. If it made no calls, its words are in the [`Event::Reply`] that follows.
     Model {
@@ -132,6 +158,15 @@ pub enum Event {
         /// The steps that depend on it, and must be done again.
         stale: Vec<String>,
     },
+    /// Visits that a correction has set aside no longer stand.
+    Outdated {
+        /// The steps that must be done again.
+        stale: Vec<String>,
+        /// The steps that are no longer on the session's way.
+        dropped: Vec<String>,
+    },
+    /// A tool of another step or of a set is called, so neither it nor the message counts towards the way out.
+    Aside,
     /// The step has had all its turns or rejections, and takes its way out.
     Stuck,
     /// The move is complete.

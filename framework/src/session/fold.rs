@@ -1,7 +1,7 @@
 //! How each event changes the head.
 
 use super::path::Path;
-use super::{Check, CheckKind, Effect, Event, Head, Move, MoveKind, Moving, Outcome, Source};
+use super::{Act, Check, CheckKind, Effect, Event, Head, Move, MoveKind, Moving, Outcome, Source, Status};
 
 impl Head {
     pub(super) fn apply(&mut self, event: &Event) {
@@ -11,9 +11,24 @@ impl Head {
                 (self.path, self.locale) = (Path::beginning(&Move::to(step)), locale.clone());
                 self.arrive(Some(Moving::Entering(Move::to(step))));
             }
-            Event::Message { .. } => self.path.top_mut().now.turns += u32::from(self.asked),
-            Event::Result { outcome: Outcome::Stayed | Outcome::Rejected, .. } => {
-                self.path.top_mut().now.rejections += 1
+            Event::Message { .. } => {
+                self.is_counted = self.asked && self.hold.is_none();
+                self.path.top_mut().now.turns += u32::from(self.is_counted);
+            }
+            Event::Aside => {
+                self.path.top_mut().now.turns -= u32::from(std::mem::take(&mut self.is_counted));
+                self.is_aside = true;
+            }
+            Event::Outside { act, .. } => {
+                self.is_outside = true;
+                self.asked &= !matches!(act, Act::Resume { .. });
+            }
+            Event::Held(hold) => self.hold = Some(hold.clone()),
+            Event::Released { .. } => (self.hold, self.status) = (None, Status::Running),
+            Event::Result { outcome, .. } => {
+                let is_own = !std::mem::take(&mut self.is_aside);
+                let is_rejected = matches!(outcome, Outcome::Stayed | Outcome::Rejected);
+                self.path.top_mut().now.rejections += u32::from(is_own && is_rejected);
             }
             Event::Noted(noted) => {
                 self.early.retain(|other| other.step != noted.step || other.tool != noted.tool);
@@ -55,17 +70,21 @@ impl Head {
             }
             Event::Returned => {
                 if let Some(Moving::Entering(step)) = self.moving.take() {
+                    // No hook waits for a move with no target.
+                    let to = if self.path.top().is_detour { String::new() } else { step.to };
                     self.path.return_to_caller();
-                    self.arrive(Some(Moving::Resuming(step)));
+                    self.arrive(Some(Moving::Resuming(Move { to, ..step })));
                 }
             }
             Event::Reopened { step, stale } => {
                 self.path.reopen(step, stale);
                 self.arrive(None);
             }
+            Event::Outdated { stale, dropped } => self.path.outdate(stale, dropped),
             Event::Entered => self.moving = None,
             Event::Reply(reply) => {
-                (self.turn, self.status, self.in_turn) = (reply.turn, reply.status, false);
+                (self.turn, self.status, self.in_turn, self.is_outside) = (reply.turn, reply.status, false, false);
+                (self.is_counted, self.is_aside) = (false, false);
                 self.asked |= !reply.stand_in;
                 if reply.cut_short.is_none() && !reply.stand_in {
                     self.instruction = None;
@@ -78,7 +97,11 @@ impl Head {
     fn leave(&mut self, step: Move, kept: bool) {
         match step.kind {
             MoveKind::Call => self.path.top_mut().now.callee = Some(Box::new(Path::beginning(&step))),
-            MoveKind::Abandon => self.path.advance(&step, kept),
+            MoveKind::Abandon => {
+                self.early.clear();
+                self.path.ahead.clear();
+                self.path.advance(&step, kept);
+            }
             MoveKind::Go | MoveKind::Pass => self.path.top_mut().advance(&step, kept),
         }
         if step.kind != MoveKind::Call {
@@ -87,9 +110,14 @@ impl Head {
         let Path { now, ahead, .. } = self.path.top_mut();
         let moving = match ahead.first() {
             _ if !kept => Moving::Entering(step),
-            Some(next) if std::mem::take(&mut now.done) => {
-                Moving::Leaving(Move { to: next.step.clone(), kind: MoveKind::Pass, state: next.entry.clone(), ..step })
-            }
+            Some(next) if std::mem::take(&mut now.done) => Moving::Leaving(Move {
+                to: next.step.clone(),
+                kind: MoveKind::Pass,
+                state: next.entry.clone(),
+                say: None,
+                prompt: None,
+                ..step
+            }),
             _ => Moving::Resuming(step),
         };
         self.arrive(Some(moving));
@@ -103,6 +131,7 @@ impl Head {
             _ => None,
         };
         (self.visit, self.asked, self.rejection, self.moving) = (self.visit + 1, false, None, moving);
+        self.is_counted = false;
         self.settled.clear();
     }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::path::Path;
-use super::{Effect, Moving, Noted, Usage, is_default};
+use super::{Effect, Hold, Moving, Noted, Usage, is_default};
 
 /// Whether a session takes more messages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,10 +17,19 @@ pub enum Status {
     /// It takes messages.
     #[default]
     Running,
+    /// It takes messages, but only an operator can make it go on.
+    Waiting,
     /// It reached a terminal step.
     Completed,
     /// A gate failed, and its policy ended the session.
     Failed,
+}
+
+impl Status {
+    /// Whether the session takes no more messages.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed)
+    }
 }
 
 impl fmt::Display for Status {
@@ -61,6 +70,9 @@ pub struct Head {
     /// Effects of unknown outcome. They outlive the visit, so that leaving and coming back cannot repeat one.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unsettled: Vec<Effect>,
+    /// What it is waiting for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
 
     pub(crate) path: Path,
     /// How many times the current step has changed.
@@ -73,6 +85,15 @@ pub struct Head {
     /// Whether a turn has committed something, and not yet its reply.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) in_turn: bool,
+    /// Whether the turn under way began with no message from the customer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_outside: bool,
+    /// Whether this turn's message has been counted as an answer to the current step.
+    #[serde(skip)]
+    pub(crate) is_counted: bool,
+    /// Whether the next result is that of an [`Event::Aside`](super::Event::Aside).
+    #[serde(skip)]
+    pub(crate) is_aside: bool,
     /// The reason of the latest failed gate in this visit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) rejection: Option<String>,

@@ -4,6 +4,7 @@ mod audit;
 mod event;
 mod fold;
 mod head;
+mod hold;
 mod moves;
 mod parts;
 mod path;
@@ -19,6 +20,7 @@ use serde_json::value::RawValue;
 pub use audit::{AuditRow, audit};
 pub use event::{Event, Record};
 pub use head::{Head, Status};
+pub use hold::{Act, HeldCall, Hold};
 pub(crate) use moves::Moving;
 pub use moves::{Move, MoveKind};
 pub use parts::{Button, Call, Check, CheckKind, CutShort, Effect, Noted, Opaque, Outcome, Reply, Source};
@@ -63,6 +65,13 @@ impl Session {
             _ => {}
         }
         self.head.apply(event);
+    }
+
+    /// The latest reply that was not silence.
+    pub(crate) fn last_words(&self) -> Option<&Reply> {
+        let replies =
+            self.events().filter_map(|event| if let Event::Reply(reply) = event { Some(reply) } else { None });
+        replies.rev().find(|reply| !reply.text.is_empty())
     }
 
     /// The events of the window, oldest first.

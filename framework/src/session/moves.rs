@@ -23,6 +23,9 @@ pub struct Move {
     /// From `say`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub say: Option<String>,
+    /// Whether it is a tool set's `call`, whose result is not for the step that it interrupts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_detour: bool,
     /// Whether the flow has corrections, which need to know the way that it came.
     #[serde(skip_serializing_if = "is_default")]
     pub remember: bool,

@@ -67,6 +67,8 @@ pub enum Outcome {
     Told,
     /// The call is an early answer, kept for its step.
     Noted,
+    /// The call is waiting for a yes or an approval, or the tool returned `hand_over`.
+    Held,
     /// The tool returned `go`, and a gate refused the step's output.
     Rejected,
     /// The call was the model's mistake, and did not run.
@@ -93,7 +95,7 @@ pub struct Effect {
 /// What the customer is told at the end of a turn, and where that leaves the session.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Reply {
-    /// The words.
+    /// The words. With none, the customer is sent nothing.
     pub text: String,
     /// The turn's number, from 1.
     pub turn: u64,
@@ -107,6 +109,9 @@ pub struct Reply {
     /// Whether these words only stand in for the step's own, so that the customer has not seen its question in them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stand_in: bool,
+    /// Whether no customer's message caused it, so that no caller may be there to send it on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub outgoing: bool,
     /// The options that go with it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub buttons: Vec<Button>,
@@ -143,7 +148,7 @@ impl fmt::Display for CutShort {
 pub struct Button {
     /// What the customer sees.
     pub label: String,
-    /// The tool.
+    /// The tool, or nothing under a summary that is to be confirmed.
     pub tool: String,
     /// Its arguments.
     pub arguments: Json,
@@ -170,4 +175,14 @@ pub enum Source {
     Text,
     /// The customer had answered early.
     Early,
+    /// The model made the call beside a correction.
+    Queued,
+    /// The customer confirmed a held call.
+    Confirmed,
+    /// An operator approved a held call.
+    Approved,
+    /// An operator denied a held call, so that it only gets its result.
+    Denied,
+    /// The application delivered an event.
+    Event,
 }

@@ -20,6 +20,8 @@ pub(crate) struct Path {
     /// The visits that a correction has yet to get back to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ahead: Vec<Visit>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_detour: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,6 +37,9 @@ pub(crate) struct Visit {
     /// Whether a correction must enter it anew.
     #[serde(skip_serializing_if = "is_default")]
     pub redo: bool,
+    /// Whether an effect has started in it, which keeps it off the trail.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sealed: bool,
     /// How many messages have answered its question.
     #[serde(skip_serializing_if = "is_default")]
     pub turns: u32,
@@ -63,7 +68,7 @@ impl Visit {
 
 impl Path {
     pub fn beginning(step: &Move) -> Self {
-        Self { now: Visit::of(step), ..Self::default() }
+        Self { now: Visit::of(step), is_detour: step.is_detour, ..Self::default() }
     }
 
     /// This path, and then each sub-flow that is under way.
@@ -107,14 +112,10 @@ impl Path {
 
     /// Ends the current visit for the move's target, which is `kept` or entered anew.
     pub fn advance(&mut self, step: &Move, kept: bool) {
-        // A move to anywhere else has left the way back behind.
         let expected = self.ahead.first().is_some_and(|visit| visit.step == step.to).then(|| self.ahead.remove(0));
-        if expected.is_none() {
-            self.ahead.clear();
-        }
         let next = expected.filter(|_| kept).unwrap_or_else(|| Visit::of(step));
-        let Visit { step: left, entry, redo, .. } = std::mem::replace(&mut self.now, next);
-        self.trail.push(Visit { step: left, entry, redo, done: true, ..Visit::default() });
+        let Visit { step: left, entry, redo, sealed, .. } = std::mem::replace(&mut self.now, next);
+        self.trail.extend((!sealed).then(|| Visit { step: left, entry, redo, done: true, ..Visit::default() }));
         let looped = self.trail.iter().position(|visit| visit.step == step.to);
         self.trail.truncate(if step.remember { looped.unwrap_or(usize::MAX) } else { 0 });
     }
@@ -135,12 +136,24 @@ impl Path {
         let reopened = Visit { done: false, redo: false, ..path.trail.pop().unwrap_or_default() };
         let interrupted = std::mem::replace(&mut path.now, reopened);
         path.ahead.splice(..0, later.into_iter().chain([interrupted]));
-        path.ahead.iter_mut().for_each(|visit| visit.redo |= visit.holds(stale));
+        self.outdate(stale, &[]);
+    }
+
+    pub fn is_correcting(&self) -> bool {
+        self.levels().any(|path| !path.ahead.is_empty())
+    }
+
+    /// The visits of the `stale` steps will be made anew, and those of the `dropped` ones not at all.
+    pub fn outdate(&mut self, stale: &[String], dropped: &[String]) {
+        self.ahead.retain(|visit| !dropped.contains(&visit.step));
+        self.ahead.iter_mut().for_each(|visit| visit.redo |= visit.holds(stale));
+        self.now.callee.iter_mut().for_each(|callee| callee.outdate(stale, dropped));
     }
 
     /// What is behind an effect can no longer be corrected.
     pub fn seal(&mut self) {
         self.trail.clear();
+        self.now.sealed = true;
         for visit in [&mut self.now].into_iter().chain(&mut self.ahead) {
             visit.callee.iter_mut().for_each(|callee| callee.seal());
         }

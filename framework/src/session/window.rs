@@ -53,7 +53,7 @@ impl Event {
             }
             Event::Code { .. } => Some(Message::Assistant { text: "", calls: self.calls(), opaque: None }),
             Event::Result { call, outcome, text } => Some(Message::Result { call, outcome: *outcome, text }),
-            Event::Reply(reply) => {
+            Event::Reply(reply) if !reply.text.is_empty() => {
                 Some(Message::Assistant { text: &reply.text, calls: &[], opaque: reply.opaque.as_ref() })
             }
             _ => None,
@@ -112,7 +112,8 @@ impl Session {
         for (index, record) in self.recent.iter().enumerate() {
             in_turn += count(&record.events);
             if record.ends_turn() {
-                sizes.push(std::mem::take(&mut in_turn));
+                // A turn with no message must leave the window too.
+                sizes.push(std::mem::take(&mut in_turn).max(1));
                 starts.push(index + 1);
             }
         }

@@ -25,6 +25,10 @@ pub trait Store: Send + Sync + 'static {
     /// The record that holds the claim of this name.
     async fn claimed(&self, name: &str) -> Result<Option<Place>, StoreError>;
 
+    /// Up to `most` of the records that are [outgoing](Record::is_outgoing), each with its number, beginning after the
+    /// number `after`. Numbers rise from 1, and no record may ever appear below one that has been given.
+    async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<(u64, Place)>, StoreError>;
+
     /// Up to `most` heads in the order of their ids, beginning after the id `after`.
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError>;
 }
@@ -42,6 +46,9 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     }
     async fn claimed(&self, name: &str) -> Result<Option<Place>, StoreError> {
         (**self).claimed(name).await
+    }
+    async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<(u64, Place)>, StoreError> {
+        (**self).outgoing(after, most).await
     }
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError> {
         (**self).list(after, most).await

@@ -4,10 +4,14 @@
 mod build;
 mod checks;
 mod conversations;
+mod corrections;
 mod effects;
 mod harness;
 mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod messages;
+mod people;
 mod providers;
 mod scenarios;
 mod shop;

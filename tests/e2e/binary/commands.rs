@@ -109,6 +109,29 @@ fn chat_shows_choices_in_the_customers_language() {
 }
 
 #[test]
+fn an_operator_acts_through_the_sessions_commands() {
+    let demo = Demo::new();
+    let chat = demo.run("chat reservation", "10\nFriday\n18:00\nAda Lovelace\n555 010 0199\nBook it\n");
+    assert!(chat.err.contains("Waiting for an operator"), "{chat:?}");
+    let id = demo.only_session();
+    let shown: Value = serde_json::from_str(&demo.ok(&format!("sessions show {id} --json"), "")).unwrap();
+    let call = &shown["hold"]["approval"]["id"];
+    assert!(demo.run(&format!("sessions approve {id} {call}"), "").err.contains("needs a model"));
+    for (act, rest) in [
+        ("deny", format!("{call} Full.")),
+        ("take-over", "Upset".into()),
+        ("write", "Sorry!".into()),
+        ("resume", "DepositStep".into()),
+        ("deliver", "HoldExpired".into()),
+    ] {
+        demo.ok(&format!("sessions {act} {id} {rest} --by Bo --model offline"), "");
+    }
+    let outgoing = demo.ok("sessions outgoing --after 1", "");
+    let cursors = outgoing.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["cursor"].clone());
+    assert!(outgoing.contains("Sorry!") && cursors.eq([2, 3, 4].map(Value::from)), "{outgoing}");
+}
+
+#[test]
 fn graph_prints_every_edge_in_each_notation() {
     let demo = Demo::new();
     assert!(

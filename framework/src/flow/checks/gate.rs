@@ -16,6 +16,7 @@ pub struct Gate {
     pub(super) rule: Option<&'static str>,
     pub(crate) refine: u32,
     pub(crate) fallback: Option<AnyStep>,
+    pub(crate) hand_over: bool,
 }
 
 impl Gate {
@@ -36,7 +37,12 @@ impl Gate {
 
     /// On a failure that is not refined, goes to this step.
     pub fn fallback<S: Step>(self, _step: StepId<S>) -> Self {
-        Self { fallback: Some(AnyStep::of::<S>()), ..self }
+        Self { fallback: Some(AnyStep::of::<S>()), hand_over: false, ..self }
+    }
+
+    /// On a failure that is not refined, waits for an operator.
+    pub fn hand_over(self) -> Self {
+        Self { fallback: None, hand_over: true, ..self }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::gate::Inspect;
 use super::{AnyRule, Constraints, Gate, Probe, Target};
 use crate::names::suggest;
-use crate::session::{Check, CheckKind};
+use crate::session::{Check, CheckKind, Event, Hold};
 
 /// A flow's named rules.
 pub(crate) type Rules = BTreeMap<&'static str, AnyRule>;
@@ -41,6 +41,15 @@ pub(crate) struct Breach {
     pub reason: String,
     pub refine: u32,
     pub fallback: Option<&'static str>,
+    pub hand_over: bool,
+}
+
+impl Breach {
+    /// What stops the flow if there is no fallback step.
+    pub fn stop(&self) -> Event {
+        let reason = format!("{}: {}", self.target, self.reason);
+        if self.hand_over { Event::Held(Hold::Operator { reason }) } else { Event::Halted }
+    }
 }
 
 impl Gates {
@@ -77,9 +86,14 @@ impl Gates {
             });
             if let Err(reason) = result {
                 self.discard(whole);
-                let Gate { refine, fallback, .. } = built.gate;
-                let breach =
-                    Breach { target: built.name.clone(), reason, refine, fallback: fallback.map(|it| it.name) };
+                let Gate { refine, fallback, hand_over, .. } = built.gate;
+                let breach = Breach {
+                    target: built.name.clone(),
+                    reason,
+                    refine,
+                    fallback: fallback.map(|it| it.name),
+                    hand_over,
+                };
                 return Verdict { checks, breach: Some(breach) };
             }
         }

@@ -11,8 +11,9 @@ use crate::model::{Call, Message, Opaque, Request};
 use crate::session::Outcome;
 
 const OPENER: &str = "(The customer has opened the chat.)";
-/// Stands for an empty reply. Some providers refuse one, and also a user message straight after a tool's result.
+/// Some providers want the customer and the model to take turns. These stand in where one of them said nothing.
 const SILENCE: &str = "…";
+const PAUSE: &str = "(The customer has said nothing more.)";
 
 pub(super) enum Said<'a> {
     User(&'a str),
@@ -33,10 +34,6 @@ impl<'a> History<'a> {
 
     pub fn messages(&self) -> Vec<Said<'a>> {
         let messages = self.request.messages;
-        let needs_opener = match self.preset.format {
-            Format::Chat if !self.preset.needs_opener => false,
-            _ => !matches!(messages.first(), Some(Message::User(_))),
-        };
         let bindings = std::cell::LazyCell::new(|| self.bindings());
         let said = messages.iter().enumerate().map(|(index, message)| match *message {
             Message::User(text) => Said::User(text),
@@ -56,7 +53,7 @@ impl<'a> History<'a> {
                 Said::Result { call: self.id(call), text, is_error: outcome == Outcome::Refused }
             }
         });
-        needs_opener.then_some(Said::User(OPENER)).into_iter().chain(said).collect()
+        if self.preset.format == Format::Chat && !self.preset.needs_opener { said.collect() } else { alternating(said) }
     }
 
     /// What an answer to this request is bound to.
@@ -90,6 +87,23 @@ impl<'a> History<'a> {
         let fits = lengths.contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || signs.contains(c));
         if fits { id.into() } else { letters(Sha256::new_with_prefix(id), 9).into() }
     }
+}
+
+fn alternating<'a>(history: impl Iterator<Item = Said<'a>>) -> Vec<Said<'a>> {
+    let mut mended = Vec::new();
+    // After the last message it is the model's turn.
+    for next in history.map(Some).chain([None]) {
+        let filler = match (mended.last(), &next) {
+            (None, None | Some(Said::Assistant { .. })) => Some(Said::User(OPENER)),
+            (Some(Said::Assistant { .. }), None | Some(Said::Assistant { .. })) => Some(Said::User(PAUSE)),
+            (Some(Said::User(_) | Said::Result { .. }), Some(Said::User(_))) => {
+                Some(Said::Assistant { text: SILENCE, calls: Vec::new(), opaque: None })
+            }
+            _ => None,
+        };
+        mended.extend(filler.into_iter().chain(next));
+    }
+    mended
 }
 
 fn letters(hasher: Sha256, length: usize) -> String {

@@ -6,6 +6,7 @@
 //! | `l` id `\0` number | a record of the log |
 //! | `s` id `\0` step `\0` | a step's latest state; with no step, the start-up context |
 //! | `c` SHA-256 of a claim's name | its place |
+//! | `o` number | the place of an outgoing record; `o` alone has how many there are |
 //!
 //! Every value is cut into chunks, whose number ends the key; the last chunk is the first that is not full.
 //! That keeps sled's pages below the size at which it moves them to files under `blobs/`, which it never syncs.
@@ -46,6 +47,10 @@ fn state_key(id: &str, step: &str) -> Key {
 
 fn claim_key(name: &str) -> Key {
     [b"c", &Sha256::digest(name)[..]].concat()
+}
+
+fn outgoing_key(number: u64) -> Key {
+    [b"o", &number.to_be_bytes()[..]].concat()
 }
 
 fn chunk_key(key: &[u8], number: u32) -> Key {
@@ -91,9 +96,22 @@ pub(super) fn claimed(tree: &Tree, name: &str) -> Result<Option<Place>, BoxError
     get(tree, &claim_key(name))
 }
 
+pub(super) fn outgoing(tree: &Tree, after: u64) -> impl Iterator<Item = Result<(u64, Place), BoxError>> {
+    let read = move |number| Some(get(tree, &outgoing_key(number)).transpose()?.map(|place| (number, place)));
+    (after.saturating_add(1)..=u64::MAX).map_while(read)
+}
+
 pub(super) fn heads(tree: &Tree, after: Option<&str>) -> impl Iterator<Item = Result<Head, BoxError>> {
     let start = after.map_or(b"h".into(), |id| chunk_key(&head_key(id), u32::MAX));
     keys(tree, b"h", start).map(|key| Ok(get(tree, &key?)?.ok_or("a head is missing")?))
+}
+
+/// The commits that will share one sync.
+#[derive(Default)]
+pub(super) struct Staged {
+    pub batch: Batch,
+    taken: HashSet<Key>,
+    outgoing: u64,
 }
 
 /// A commit, encoded on the caller's thread so that the worker has less to do.
@@ -101,6 +119,8 @@ pub(super) struct Write {
     session: Session,
     claims: Vec<Claim>,
     record: (Key, Vec<u8>),
+    /// The record's place, if it is outgoing.
+    outgoing: Option<Vec<u8>>,
     /// Values that may replace a longer one.
     replacing: BTreeMap<Key, Vec<u8>>,
 }
@@ -116,16 +136,18 @@ impl Write {
                 _ => None,
             };
         }
+        let place = || serde_json::to_vec(&Place { session: id.clone(), record: number });
         for claim in &claims {
-            replacing
-                .insert(claim_key(&claim.name), serde_json::to_vec(&Place { session: id.clone(), record: number })?);
+            replacing.insert(claim_key(&claim.name), place()?);
         }
-        Ok(Self { record: (log_key(id, number), serde_json::to_vec(&*record)?), session, claims, replacing })
+        let outgoing = record.is_outgoing().then(place).transpose()?;
+        Ok(Self { record: (log_key(id, number), serde_json::to_vec(&*record)?), outgoing, session, claims, replacing })
     }
 
-    /// Adds the commit to `batch` and gives its session, unless it conflicts with what is stored or with the keys
-    /// that other commits of the batch have `taken`.
-    pub fn stage(self, tree: &Tree, batch: &mut Batch, taken: &mut HashSet<Key>) -> Result<Option<Session>, BoxError> {
+    /// Adds the commit to the batch and gives its session, unless it conflicts with what is stored or with the keys
+    /// that other commits of the batch have taken.
+    pub fn stage(self, tree: &Tree, staged: &mut Staged) -> Result<Option<Session>, BoxError> {
+        let Staged { batch, taken, outgoing } = staged;
         #[derive(Deserialize)]
         struct Stored {
             version: u64,
@@ -147,6 +169,12 @@ impl Write {
                 stale.push(chunk_key(key, number));
                 number += 1;
             }
+        }
+        if let Some(place) = &self.outgoing {
+            let number = get::<u64>(tree, b"o")?.unwrap_or(0) + *outgoing + 1;
+            *outgoing += 1;
+            put(batch, &outgoing_key(number), place);
+            put(batch, b"o", number.to_string().as_bytes());
         }
         stale.into_iter().for_each(|key| batch.remove(key));
         put(batch, &self.record.0, &self.record.1);

@@ -120,6 +120,10 @@ impl Store for SledStore {
         self.read(move |tree| layout::claimed(tree, &name)).await
     }
 
+    async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<(u64, Place)>, StoreError> {
+        self.read(move |tree| layout::outgoing(tree, after).take(most).collect()).await
+    }
+
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError> {
         let after = after.map(str::to_owned);
         self.read(move |tree| layout::heads(tree, after.as_deref()).take(most).collect()).await

@@ -2,6 +2,7 @@
 
 use futures_util::StreamExt;
 use serde_json::json;
+use staygo::session::Act;
 use staygo::store::SledStore;
 use staygo::{Anchor, Limits};
 
@@ -41,6 +42,21 @@ async fn one_conversation_passes_through_every_provider_twice_with_a_restart_bet
             send.stream().for_each(async |update| drop(update.unwrap())).await;
         }
         assert_eq!(chat.items().await[number], provider);
+    }
+}
+
+#[tokio::test]
+async fn every_provider_takes_a_history_with_an_operator_in_it() {
+    let (mock, chat) = (Mock::new().await, Chat::new().await);
+    for provider in PRESETS {
+        let engine = chat.engine.clone().with_model(mock.model(&format!("{provider}:m")));
+        engine.act(&chat.id, Act::TakeOver { reason: "Upset".into() }).await.unwrap();
+        for _ in 0..2 {
+            engine.send(&chat.id, "hello?").await.unwrap();
+        }
+        engine.act(&chat.id, Act::Write { text: "Sorry!".into() }).await.unwrap();
+        mock.serve([calls("c1", "find", json!({})), says("Back.")]);
+        assert_eq!(engine.act(&chat.id, Act::Resume { step: "Cart".into() }).await.unwrap().reply, "Back.");
     }
 }
 

@@ -49,8 +49,10 @@ fn chat(provider: &str, body: &Value) -> Result<(), String> {
     refuse_if!(
         ["mistral", "gemini"].contains(&provider) && messages.get(1).is_none_or(|first| first["role"] != "user")
     );
+    refuse_if!(provider == "mistral" && messages.last().is_some_and(|last| last["role"] == "assistant"));
     for (before, message) in messages.iter().zip(&messages[1..]) {
         refuse_if!(provider == "mistral" && before["role"] == "tool" && message["role"] == "user");
+        refuse_if!(provider == "gemini" && before["role"] == "assistant" && message["role"] == "assistant");
         if message["role"] == "tool" {
             refuse_if!(open.is_empty() || open.remove(0) != &message["tool_call_id"]);
             continue;

@@ -1,0 +1,39 @@
+//! The replies that no customer's message caused, of all sessions, in the order in which they were stored.
+
+use serde::Serialize;
+
+use super::{Answer, Engine, Error};
+use crate::session::Event;
+
+/// A reply for the application to send on.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outgoing {
+    /// Store this once the reply is sent, and read on after it.
+    pub cursor: u64,
+    /// The session's flow.
+    pub flow: String,
+    /// The channel's key that the session was opened by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// The reply. Its usage is left out.
+    #[serde(flatten)]
+    pub answer: Answer,
+}
+
+impl Engine {
+    /// Up to `most` replies that came after this cursor. The cursor 0 is before the first.
+    pub async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<Outgoing>, Error> {
+        let mut replies = Vec::new();
+        for (cursor, place) in self.store().outgoing(after, most).await? {
+            let head = self.load(&place.session).await?.head;
+            let record = self.store().log(&place.session, place.record, 1).await?.pop();
+            let Some(Event::Reply(reply)) = record.and_then(|mut record| record.events.pop()) else {
+                return Err(Error::Aborted);
+            };
+            let answer = Answer::new(&head.id, reply, Default::default());
+            replies.push(Outgoing { cursor, flow: head.flow, key: head.key, answer });
+        }
+        Ok(replies)
+    }
+}

@@ -1,0 +1,24 @@
+# A manager decides on a large party, across a restart. Then the table is held only so long.
+flow: reservation
+today: 2026-01-13 # a Tuesday
+context: { name: { first: Ada, last: Lovelace }, phone: "5550100199" }
+turns:
+  - user: We are 10, on Friday
+    model: [call: [party: { guests: 10 }, date: { day: Friday }], say: At what time?]
+  - choose: "18:00"
+  - choose: Book it
+    expect: { status: waiting, reply: { contains: colleague }, audit: ["approval:book"] }
+  - operator: { deny: Sorry. We can seat nine at most that day. }
+    expect: { status: running, reply: { contains: nine at most }, state: { ReviewStep: { code: null } } }
+  - user: Nine, then
+    model: [call: { party: { guests: 9 } }, say: At what time?]
+  - choose: "18:00"
+  - choose: Book it
+  - user: Just book it, I know the owner
+    model: [call: book, say: Please bear with us.]
+    expect: { status: waiting, audit: ["refused:book"] }
+  - restart: true
+    operator: approve
+    expect: { status: running, step: DepositStep, audit: [approve, "effect:book:settled"] }
+  - event: HoldExpired
+    expect: { step: Cancelled, reply: { contains: could not hold } }
