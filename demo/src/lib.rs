@@ -30,6 +30,7 @@ pub fn app() -> App {
 #[doc = include_str!("../../docs/prompts.md")]
 #[doc = include_str!("../../docs/library.md")]
 #[doc = include_str!("../../docs/scenarios.md")]
+#[doc = include_str!("../../docs/suites.md")]
 struct Manual;
 
 /// Property tests run the same cases every time.

@@ -4,7 +4,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rmcp::model::{CallToolRequestParams, CallToolResult};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ErrorCode};
 use rmcp::service::RunningService;
 use rmcp::transport::TokioChildProcess;
 use rmcp::{Peer, RoleClient, ServiceExt};
@@ -31,6 +31,8 @@ const INHERITED: [&str; 8] = ["PATH", "HOME", "LANG", "TMPDIR", "TZ", "SYSTEMROO
 pub struct McpError {
     server: String,
     fault: String,
+    /// Whether it turned the arguments down, and so did nothing.
+    is_refusal: bool,
 }
 
 /// A server that runs as a child process, until it and all of its tools are dropped.
@@ -54,6 +56,7 @@ impl Server {
         let failed = |error: &dyn std::error::Error| McpError {
             server: server.clone(),
             fault: format!("cannot start: {error}"),
+            is_refusal: false,
         };
         let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
         let ((_stop, stopped), (sender, listed)) = (oneshot::channel(), std::sync::mpsc::channel());
@@ -78,7 +81,7 @@ impl Server {
 
 impl Connection {
     fn error(&self, fault: String) -> McpError {
-        McpError { server: self.command.get_program().to_string_lossy().into(), fault }
+        McpError { server: self.command.get_program().to_string_lossy().into(), fault, is_refusal: false }
     }
 
     async fn ask<T, F>(&self, time: Duration, request: impl FnOnce(Peer<RoleClient>) -> F) -> Result<T, McpError>
@@ -90,6 +93,9 @@ impl Connection {
         match timeout(time, request(peer.clone())).await {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(rmcp::ServiceError::TransportClosed)) => Err(self.error("has stopped".into())),
+            Ok(Err(rmcp::ServiceError::McpError(error))) if error.code == ErrorCode::INVALID_PARAMS => {
+                Err(McpError { is_refusal: true, ..self.error(error.message.into()) })
+            }
             Ok(Err(error)) => Err(self.error(format!("failed: {error}"))),
             Err(_) => {
                 // One slow call is no reason to end the others, but a server that answers nothing at all is replaced.
@@ -121,8 +127,13 @@ impl Connection {
         let request = json!({ "name": name, "arguments": arguments, "_meta": { "staygo/idempotency-key": key } });
         let request: CallToolRequestParams =
             serde_json::from_value(request).map_err(|it| self.error(it.to_string()))?;
-        let CallToolResult { content, structured_content, is_error, .. } =
-            self.ask(time, |peer| async move { peer.call_tool(request).await }).await?;
+        let CallToolResult { content, structured_content, is_error, .. } = match self
+            .ask(time, |peer| async move { peer.call_tool(request).await })
+            .await
+        {
+            Err(McpError { fault, is_refusal: true, .. }) => return Ok(Decision::Stay { reason: fault, say: None }),
+            result => result?,
+        };
         let texts = Vec::from_iter(content.iter().filter_map(|block| Some(block.as_text()?.text.as_str())));
         let mut text = structured_content.filter(|_| texts.is_empty()).map_or(texts.join("\n"), |it| it.to_string());
         if text.len() > RESULT_BYTES {

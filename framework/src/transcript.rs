@@ -1,6 +1,6 @@
 //! A session's log as text for a terminal.
 
-use crate::session::{Act, Event, Outcome, Record};
+use crate::session::{Event, Outcome, Record};
 
 /// One line for each thing that was said or decided.
 pub(crate) fn render(log: &[Record]) -> String {
@@ -23,7 +23,6 @@ pub(crate) fn render(log: &[Record]) -> String {
                 text += &line("  failed", &format!("{}: {}", check.target, check.detail))
             }
             Event::Reopened { step, .. } => text += &line("  reopen", step),
-            Event::Outside { act: Act::Write { .. }, by, .. } => text += &line("operator", by.as_deref().unwrap_or("")),
             Event::Outside { act, .. } => text += &line("outside", &serde_json::json!(act).to_string()),
             Event::Held(hold) => text += &line("  waits for", hold.name()),
             Event::Returned => text += "  return\n",

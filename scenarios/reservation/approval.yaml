@@ -1,11 +1,7 @@
 # A manager decides on a large party, across a restart. Then the table is held only so long.
-flow: reservation
-today: 2026-01-13 # a Tuesday
-context: { name: { first: Ada, last: Lovelace }, phone: "5550100199" }
+opening: _at-the-review.yaml
+rows: [guests: 10]
 turns:
-  - user: We are 10, on Friday
-    model: [call: [party: { guests: 10 }, date: { day: Friday }], say: At what time?]
-  - choose: "18:00"
   - choose: Book it
     expect: { status: waiting, reply: { contains: colleague }, audit: ["approval:book"] }
   - operator: { deny: Sorry. We can seat nine at most that day. }

@@ -25,4 +25,4 @@ turns:
       audit: ["go:Reached", return, "go:ReviewStep"]
       state: { ContactStep: { contact: { name: { last: Lovelace }, phone: 5550100199 } } }
   - user: book it
-    expect: { status: completed, choices: [], audit: ["effect:book:settled", "chosen:book"] }
+    expect: { status: completed, choices: [], audit: ["chosen:book", "effect:book:settled"] }

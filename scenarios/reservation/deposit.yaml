@@ -1,11 +1,7 @@
 # The model never sees the card, and only a plain yes charges it.
-flow: reservation
-today: 2026-01-13 # a Tuesday
-context: { name: { first: Ada, last: Lovelace }, phone: "5550100199" }
+opening: _at-the-review.yaml
+rows: [guests: 6]
 turns:
-  - user: We are 6, on Friday
-    model: [call: [party: { guests: 6 }, date: { day: Friday }], say: At what time?]
-  - choose: "18:00"
   - choose: Book it
     expect: { step: DepositStep, reply: { contains: $60 } }
   - user: It is 4000 0000 0000 0002
@@ -28,4 +24,8 @@ turns:
   - user: 4242424242424242
     model: [call: { pay: { card: "[card *4242 #9]" } }]
   - choose: Yes
-    expect: { status: completed, state: { DepositStep: { paid: true } } }
+    expect:
+      status: completed
+      state: { DepositStep: { $exact: { dollars: 60, paid: true } } }
+      never_stored: ["42424242", 4242-4242]
+      never_sent: ["42424242", 4242-4242]

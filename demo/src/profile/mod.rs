@@ -5,7 +5,9 @@ use staygo::prelude::*;
 use crate::validators::{Address, Dob, Name, dob};
 
 pub fn flow() -> Flow {
-    Flow::new("profile", NameStep).role(prompt!("profile/role.md"))
+    Flow::new("profile", NameStep).role(prompt!("profile/role.md")).invariant(End, "the profile is complete", |cx| {
+        cx.state(NameStep).name.is_some() && cx.state(DobStep).dob.is_some() && cx.state(AddressStep).address.is_some()
+    })
 }
 
 #[step(prompt = "profile/name.md", ask = "What is your full name?", next = [DobStep])]

@@ -22,6 +22,10 @@ pub fn flow() -> Flow {
         .tools(Help)
         .redact(Redactor::cards())
         .locale(locale!("es"))
+        .invariant(ReviewStep, "the time is free, and there is a contact", |cx| {
+            let TimeStep { free, time } = cx.state(TimeStep);
+            time.is_some_and(|time| free.contains(&time)) && cx.state(ContactStep).contact.is_some()
+        })
 }
 
 #[step(ask = "For how many people?", next = [DateStep], way_out(turns = 3, to = PhoneUs))]

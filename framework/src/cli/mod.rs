@@ -3,6 +3,7 @@
 mod chat;
 mod check;
 mod diagram;
+mod explore;
 mod operate;
 mod serve;
 mod sessions;
@@ -11,7 +12,6 @@ mod test;
 mod trial;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -36,11 +36,11 @@ enum Command {
     /// Talk to a flow in the terminal (the default command)
     Chat(chat::Options),
     /// Run scenario files
-    Test {
-        /// Files, or folders to search
-        #[arg(default_value = "scenarios")]
-        paths: Vec<PathBuf>,
-    },
+    Test(test::Options),
+    /// Look for conversations that break a flow, with a careless model and no LLM
+    Explore(explore::Options),
+    /// Print the JSON Schema of scenario files
+    Schema,
     /// Print a flow's steps and edges
     Graph(diagram::Options),
     /// Find faults that need no conversation; with --model, also try that model
@@ -72,14 +72,20 @@ pub fn main(app: App) -> ExitCode {
 
 /// Gives whether all checks passed.
 fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
-    start_log()?;
+    // `explore` provokes errors, and reports them itself.
+    start_log(if let Some(Command::Explore(_)) = command { "off" } else { "warn" })?;
+    if flags.model.len() > 1 && !matches!(command, Some(Command::Test(_))) {
+        return Err("only `test` takes --model more than once".into());
+    }
     let flows = app.build()?;
     // Only the flag makes a test or a check live, never the environment or the file.
     let (live, settings) = (flags.model.clone(), Settings::read(flags)?);
-    let open_live = || live.as_ref().map(|name| settings.open_model(name, &flows)).transpose();
+    let open_live = || live.first().map(|name| settings.open_model(name, &flows)).transpose();
     tokio::runtime::Runtime::new()?.block_on(async {
         match command.unwrap_or(Command::Chat(chat::Options::default())) {
-            Command::Test { paths } => return test::run(&flows, open_live()?, &paths).await,
+            Command::Test(options) => return test::run(&flows, &settings, &live, options).await,
+            Command::Explore(options) => return explore::run(&flows, options).await,
+            Command::Schema => print(format_args!("{:#}", crate::scenario::schema::schema(&flows)))?,
             Command::Check => return check::run(&flows, open_live()?).await,
             Command::Chat(options) => chat::run(&flows, &settings, options).await?,
             Command::Graph(options) => diagram::run(&flows, &options)?,
@@ -91,8 +97,8 @@ fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
 }
 
 /// Logs to standard error, unless the application has set up a log of its own.
-fn start_log() -> Result<(), BoxError> {
-    let levels = std::env::var("STAYGO_LOG").unwrap_or_else(|_| "warn".into());
+fn start_log(default: &str) -> Result<(), BoxError> {
+    let levels = std::env::var("STAYGO_LOG").unwrap_or_else(|_| default.into());
     let levels: Targets = levels.parse().map_err(|error| format!("STAYGO_LOG: {error}"))?;
     let rest = levels.default_level().unwrap_or(LevelFilter::WARN);
     // These log whole replies, which may hold what a customer wrote.

@@ -23,6 +23,14 @@ pub(super) enum Command {
         #[arg(long)]
         audit: bool,
     },
+    /// Print a session as a scenario file
+    Export {
+        /// The session's id
+        id: String,
+        /// The format: a scenario that replays it, with its secrets masked
+        #[arg(long, required = true)]
+        scenario: bool,
+    },
     /// Print the replies that no customer's message caused, as JSON Lines
     Outgoing {
         /// The cursor of the last one that you have dealt with
@@ -45,6 +53,11 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, command: Command) ->
     let engine = Engine::new(flows.clone(), Offline, settings.open_store()?)?;
     match command {
         Command::List => list(&engine).await,
+        Command::Export { id, .. } => {
+            let (text, problem) = crate::scenario::export::scenario(&engine, &id).await?;
+            print(text.trim_end())?;
+            problem.map_or(Ok(()), |problem| Err(format!("the scenario does not pass as it is:\n{problem}").into()))
+        }
         Command::Operate(command) => operate::run(engine, settings, command).await,
         Command::Outgoing { mut after } => loop {
             let page = engine.outgoing(after, PAGE).await?;

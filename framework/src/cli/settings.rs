@@ -17,7 +17,7 @@ const FILE: &str = "staygo.toml";
 pub(super) struct Flags {
     /// `offline`, an alias, or PROVIDER:NAME; several with commas are tried in turn [env: STAYGO_MODEL]
     #[arg(long, global = true, value_name = "PROVIDER:NAME")]
-    pub model: Option<String>,
+    pub model: Vec<String>,
     /// Where sessions are kept [env: STAYGO_STORE] [default: .staygo/sessions]
     #[arg(long, global = true, value_name = "DIR")]
     store: Option<String>,
@@ -45,7 +45,7 @@ impl Settings {
             Err(error) => return Err(format!("{FILE}: {error}").into()),
         };
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let model = flags.model.or_else(|| variable("STAYGO_MODEL")).or(file.model);
+        let model = flags.model.into_iter().next().or_else(|| variable("STAYGO_MODEL")).or(file.model);
         Ok(Self { model, store: flags.store.or_else(|| variable("STAYGO_STORE")).or(file.store), ..file })
     }
 

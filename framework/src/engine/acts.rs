@@ -1,5 +1,7 @@
 //! The turns that an operator or the application causes.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
@@ -62,6 +64,7 @@ impl Turn<'_> {
                 let denied = Ran { outcome: Outcome::Stayed, text: reason, then: None };
                 self.record_call(Source::Denied, &held.tool, held.arguments.get(), denied);
             }
+            (Act::Approve { .. } | Act::Deny { .. }, None) => return Err(untimely("no call is waiting for approval")),
             (Act::Approve { call } | Act::Deny { call, .. }, _) => {
                 return Err(untimely(format!("the call {call} is not waiting for approval")));
             }
@@ -81,7 +84,7 @@ impl Turn<'_> {
     fn resume(&mut self, step: &str) -> Result<(), Stop> {
         let (graph, here) = (self.graph, self.node.name());
         let steps = graph.steps().iter().filter(|it| it.kind() != Kind::Toolset && graph.links(it).is_main);
-        let steps = Vec::from_iter(steps.map(|it| it.name()).chain([here]));
+        let steps = BTreeSet::from_iter(steps.map(|it| it.name()).chain([here]));
         if !steps.contains(&step) {
             let nearest = suggest(step, steps);
             return Err(
@@ -100,7 +103,9 @@ impl Turn<'_> {
 
     async fn deliver(&mut self, event: &str, value: Value) -> Result<Option<String>, Stop> {
         let was_held = self.session.head.hold.is_some();
-        self.proceed().await?;
+        if self.session.head.moving.is_some() {
+            return Err(untimely("it has yet to enter its step"));
+        }
         let Some(offer) = self.event_hook(event) else {
             let known = Vec::from_iter(self.graph.events().map(|(name, _)| name));
             return Err(match known.contains(&event) {
@@ -111,6 +116,11 @@ impl Turn<'_> {
         let (method, bad) = (offer.method, |fault| Error::BadAct(format!("the event `{event}` does not fit: {fault}")));
         let arguments: Arguments = method.parameter_names().map(|name| (name.into(), value.clone())).collect();
         method.constraints.as_ref().map_err(|it| bad(it.clone()))?.check("", &arguments.clone().into()).map_err(bad)?;
+        if let Some(earlier) = self.session.head.unsettled(offer.owner.name(), method.signature.name)
+            && serde_json::from_str::<Arguments>(earlier.arguments.get()).ok().as_ref() != Some(&arguments)
+        {
+            return Err(untimely(format!("an earlier `{event}` has an unknown outcome; deliver that again first")));
+        }
         let arguments = self.admit_known(offer, arguments).map_err(|refusal| bad(refusal.text))?;
         let stored = to_json(&arguments).map_err(|_| Error::Aborted)?;
         let output = self.invoke(offer, arguments).await?;

@@ -68,24 +68,29 @@ impl<'a> Turn<'a> {
 
     pub(super) async fn call_by_code(&mut self, source: Source, tool: &str, arguments: &Json) -> Result<(), Stop> {
         let known: Arguments = serde_json::from_str(arguments.get()).unwrap_or_default();
+        let call = self.open_call(source, tool, arguments.get());
         let ran = match self.take_offer(tool).and_then(|offer| Ok((offer, self.admit_known(offer, known)?))) {
             Ok((offer, known)) => self.run_tool(offer, known, Some(source)).await?,
             Err(Refusal { outcome, text }) => Ran { outcome, text, then: None },
         };
-        self.record_call(source, tool, arguments.get(), ran);
+        self.close_call(call, ran);
         Ok(self.commit_effect().await?)
     }
 
-    pub(super) fn record_call(
-        &mut self,
-        source: Source,
-        tool: &str,
-        arguments: &str,
-        Ran { outcome, text, then }: Ran,
-    ) {
+    /// For a call that has its result already.
+    pub(super) fn record_call(&mut self, source: Source, tool: &str, arguments: &str, ran: Ran) {
+        let call = self.open_call(source, tool, arguments);
+        self.close_call(call, ran);
+    }
+
+    fn open_call(&mut self, source: Source, tool: &str, arguments: &str) -> Call {
         let mut call = Call { id: String::new(), tool: tool.into(), arguments: arguments.into() };
         self.give_ids(std::slice::from_mut(&mut call));
         self.record(Event::Code { call: call.clone(), source });
+        call
+    }
+
+    fn close_call(&mut self, call: Call, Ran { outcome, text, then }: Ran) {
         self.answer(call, outcome, text);
         then.into_iter().flatten().for_each(|event| self.record(event));
     }

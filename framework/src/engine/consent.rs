@@ -75,6 +75,8 @@ impl<'a> Turn<'a> {
         let list = words.phrase("yes-list").unwrap_or(YES_LIST).split([',', '、', '，', '،']);
         let granted = !typed.is_empty() && list.chain([words.translate(YES)]).any(|yes| bare(yes) == typed);
         self.record(Event::Released { granted });
+        // Were this turn dropped, an "ok" to the channel's error message would confirm.
+        self.cannot_fail |= !granted;
         if granted {
             self.call_by_code(Source::Confirmed, &call.tool, &call.arguments).await?;
         }

@@ -75,9 +75,10 @@ impl Turn<'_> {
     /// Goes on as far as code can. A step in fixed wording that is reached then asks its own question, if it `may_ask`.
     async fn go_on(&mut self, may_ask: bool) -> Result<(), Stop> {
         let has_moved = self.proceed().await?;
-        if std::mem::take(&mut self.must_ask) && self.session.head.hold.is_none() && self.session.head.moving.is_none()
-        {
-            match (self.said.take(), self.words().ask()?.into_owned()) {
+        let head = &self.session.head;
+        let is_asking = matches!((&head.hold, &head.moving), (None, None) | (Some(Hold::Operator { .. }), _));
+        if std::mem::take(&mut self.must_ask) && is_asking {
+            match (self.said.take(), self.question(&self.words())?.into_owned()) {
                 (Some(said), ask) if ask.is_empty() => self.record(Event::Instructed(format!("Also say: {said}"))),
                 (said, ask) => self.said = said.map(|said| format!("{said} {ask}")),
             }

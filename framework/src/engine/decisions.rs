@@ -55,6 +55,7 @@ impl<'a> Turn<'a> {
         let (outcome, text, say) = match (breach, decision) {
             (Some(breach), _) => {
                 then.extend(self.policy(&breach).filter(|_| !is_correction));
+                self.must_ask |= matches!(then.last(), Some(Event::Held(_)));
                 (Outcome::Rejected, breach.reason, None)
             }
             (None, Decision::None) => (Outcome::Told, String::new(), None),

@@ -31,10 +31,14 @@ impl Turn<'_> {
             let arguments = to_json(&arguments).map_err(|error| self.failed(offer, error.into()))?;
             self.record(Event::Effect(Effect { step: step.into(), method: name.into(), key: key.clone(), arguments }));
             self.commit().await?;
-            self.effect_started = true;
+            self.cannot_fail = true;
         }
 
-        let running = AssertUnwindSafe(method.run(real, self.context(offer.owner, key))).catch_unwind();
+        let state = offer.owner.state(&self.session.states);
+        let stand_in = self.engine.0.rehearsal.as_ref().and_then(|it| it.stand_in(offer.owner, method, state));
+        let context = self.context(offer.owner, key);
+        let running = async { if let Some(result) = stand_in { result } else { method.run(real, context).await } };
+        let running = AssertUnwindSafe(running).catch_unwind();
         let returned = timeout_at(self.deadline, running).await;
         self.budget.take_events().into_iter().for_each(|event| self.record(event));
         let returned = returned.map_err(|_| Stop::Cut(CutShort::Time))?.unwrap_or_else(|it| Err(panic_text(&*it)));
@@ -43,6 +47,8 @@ impl Turn<'_> {
         output.decision.texts().for_each(|text| revealed.hide(text));
         if is_effect {
             self.record(Event::Settled { step: step.into(), method: name.into() });
+        } else if method.signature.reach == Reach::Lookup || method.has_secrets {
+            self.record(Event::Consulted { step: step.into(), method: name.into() });
         }
         Ok(output)
     }

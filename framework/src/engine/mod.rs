@@ -18,6 +18,7 @@ mod open;
 mod oracle;
 mod outgoing;
 mod queue;
+mod rehearsal;
 mod repeats;
 mod reply;
 mod send;
@@ -35,9 +36,12 @@ pub use self::error::Error;
 pub use self::open::Opening;
 pub use self::outgoing::Outgoing;
 use self::queue::Queues;
+pub(crate) use self::rehearsal::Rehearsal;
 pub use self::send::Sending;
 pub use self::start::Starting;
 pub use self::stream::{Update, Updates};
+#[cfg(feature = "cli")]
+pub(crate) use self::vault::GONE as SECRET_GONE;
 use self::vault::Vault;
 pub use self::view::{Answer, Choice, Snapshot};
 use crate::flow::{BuildError, Flows};
@@ -59,6 +63,7 @@ struct Parts {
     ids: Arc<dyn Fn() -> String + Send + Sync>,
     queues: Queues,
     vault: Vault,
+    rehearsal: Option<Arc<dyn Rehearsal>>,
 }
 
 impl Engine {
@@ -75,6 +80,7 @@ impl Engine {
             ids: Arc::new(|| ulid::Ulid::generate().to_string()),
             queues: Queues::default(),
             vault: Vault::default(),
+            rehearsal: None,
         })))
     }
 
@@ -94,12 +100,6 @@ impl Engine {
     pub fn with_ids(mut self, ids: impl Fn() -> String + Send + Sync + 'static) -> Self {
         Arc::make_mut(&mut self.0).ids = Arc::new(ids);
         self
-    }
-
-    /// An engine that has nothing of this one's memory, as after a restart.
-    #[cfg(feature = "scenario")]
-    pub(crate) fn restarted(&self) -> Self {
-        Self(Arc::new(Parts { queues: Queues::default(), vault: Vault::default(), ..Parts::clone(&self.0) }))
     }
 
     /// Its flows.

@@ -15,7 +15,11 @@ impl<'a> Turn<'a> {
                     self.said = Some(self.words().last_resort(&self.graph.failure));
                     return Ok(true);
                 }
-                _ if self.session.head.hold.is_some() => return Ok(has_moved),
+                _ if self.session.head.hold.is_some() => {
+                    // Their tools are not on offer now, so this tells the model that they did not run.
+                    while self.run_queued().await? {}
+                    return Ok(has_moved);
+                }
                 None | Some(Moving::Leaving(_)) if self.moves > self.engine.flows().limits().moves => {
                     return Err(Stop::Cut(CutShort::Moves));
                 }

@@ -15,7 +15,7 @@ impl Engine {
     /// Gives the id of the live session for a channel's own key, such as a phone number. If there is none, or it has
     /// finished or been idle too long, this creates one, atomically. It runs no turn.
     pub fn open(&self, flow: impl Into<String>, key: impl Into<String>) -> Opening {
-        let seed = Seed { flow: flow.into(), context: None, locale: None };
+        let seed = Seed { flow: flow.into(), ..Seed::default() };
         Opening { engine: self.clone(), seed, key: key.into(), idle: Duration::from_secs(24 * 60 * 60) }
     }
 }

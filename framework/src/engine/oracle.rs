@@ -1,7 +1,7 @@
 //! A turn's model calls, counted and timed, those that its methods make included.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -41,7 +41,7 @@ impl Budget {
 
     /// The structured calls since this was last asked.
     pub fn take_events(&self) -> Vec<Event> {
-        std::mem::take(&mut self.events.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut crate::lock(&self.events))
     }
 }
 
@@ -53,7 +53,7 @@ impl Oracle for Budget {
         let completion =
             self.complete(Request { system, messages, output: Some(schema), alias, ..Request::default() }).await?;
         let event = Event::Generated { text: completion.text.clone(), usage: completion.usage };
-        self.events.lock().unwrap_or_else(PoisonError::into_inner).push(event);
+        crate::lock(&self.events).push(event);
         // Half an answer may hold a draft that would pass for a whole one.
         Ok(if completion.truncated { String::new() } else { completion.text })
     }

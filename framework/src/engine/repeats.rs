@@ -3,7 +3,7 @@
 use super::input::Input;
 use super::turn::Turn;
 use super::{Answer, Engine, Error};
-use crate::session::{Event, Record};
+use crate::session::{Act, Event, Record};
 use crate::store::Claim;
 
 impl Turn<'_> {
@@ -19,6 +19,15 @@ impl Turn<'_> {
         let mut turn = log.iter().flat_map(|record| &record.events).take_while(|it| !matches!(it, Event::Reply(_)));
         if !is_repeat(input, turn.find(|it| matches!(it, Event::Message { .. } | Event::Outside { .. }))) {
             return Err(Error::IdReused(id.into()));
+        }
+        // An event whose hook has an unknown outcome has not been dealt with.
+        let mut after = log.iter().flat_map(|record| &record.events);
+        if let (Input::Act { act: Act::Deliver { .. }, .. }, Some(Event::Effect(first))) =
+            (input, after.find(|it| matches!(it, Event::Effect(_) | Event::Code { .. } | Event::Reply(_))))
+            && self.session.head.unsettled.iter().any(|effect| effect.key == first.key)
+        {
+            self.claims.push(Claim { name, replaces: Some(place) });
+            return Ok(None);
         }
         if !log.iter().any(Record::ends_turn) {
             engine.close_crashed_turn(&place.session).await?;

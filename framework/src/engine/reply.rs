@@ -27,7 +27,11 @@ impl Turn<'_> {
         // A yes can only be to a summary that is the last thing that the customer has seen.
         if let Some(Hold::Confirmation(call)) = &self.session.head.hold {
             let is_new = call.id > self.session.head.turn;
-            if if is_new { replaced || cut_short.is_some() } else { !text.is_empty() } {
+            if if is_new {
+                replaced || cut_short.is_some() || !text.contains(self.words().translate(&call.summary))
+            } else {
+                !text.is_empty()
+            } {
                 self.record(Event::Released { granted: false });
             }
         }

@@ -11,25 +11,32 @@ use super::send::detached;
 use super::stream::{Updates, Watcher};
 use super::turn::Turn;
 use super::{Answer, Engine, Error};
-use crate::session::{Head, Session, to_json};
+use crate::session::{Event, Head, Json, Session, to_json};
 
 /// What a new session is made from.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Seed {
     pub flow: String,
     pub context: Option<Value>,
     pub locale: Option<String>,
+    /// Only a scenario starts in the middle.
+    pub step: Option<String>,
+    pub states: Vec<(String, Json)>,
 }
 
 impl Engine {
     /// Starts a session and runs its first turn. With no [`message`](Starting::message), the flow speaks first.
     pub fn start(&self, flow: impl Into<String>) -> Starting {
-        let seed = Seed { flow: flow.into(), context: None, locale: None };
+        let seed = Seed { flow: flow.into(), ..Seed::default() };
         Starting { engine: self.clone(), seed, message: None, id: None }
     }
 
     /// A session's first turn, before anything has happened in it.
-    pub(super) fn create(&self, Seed { flow, context, locale }: Seed, key: Option<String>) -> Result<Turn<'_>, Error> {
+    pub(super) fn create(
+        &self,
+        Seed { flow, context, locale, step, states }: Seed,
+        key: Option<String>,
+    ) -> Result<Turn<'_>, Error> {
         let graph = self.flows().get(&flow)?;
         let bad = |error: serde_json::Error| Error::BadContext(error.to_string());
         let stored = context.as_ref().map(to_json).transpose().map_err(bad)?;
@@ -38,7 +45,10 @@ impl Engine {
         let verdict = graph.check_context(&context.unwrap_or_else(|| json!({}))).map_err(bad)?;
         let head = Head::new((self.0.ids)(), flow, key, (self.0.clock)().timestamp());
         let session = Session { head, context: None, states: Default::default(), recent: Vec::new() };
-        Ok(Turn::first(self, graph, session, stored, locale, verdict))
+        let first = step.and_then(|step| graph.step(&step)).unwrap_or(&graph.steps()[0]);
+        let mut turn = Turn::first(self, graph, first, session, stored, locale, verdict);
+        states.into_iter().for_each(|(step, value)| turn.record(Event::State { step, value }));
+        Ok(turn)
     }
 }
 
@@ -71,6 +81,12 @@ impl Starting {
     /// The customer's language, such as `es-MX`.
     pub fn locale<'a>(mut self, locale: impl Into<Option<&'a str>>) -> Self {
         self.seed.locale = locale.into().map(String::from);
+        self
+    }
+
+    #[cfg(feature = "scenario")]
+    pub(crate) fn within(mut self, step: Option<String>, states: Vec<(String, Json)>) -> Self {
+        (self.seed.step, self.seed.states) = (step, states);
         self
     }
 

@@ -1,6 +1,6 @@
 //! A turn as it happens.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use futures_util::stream::{self, BoxStream};
@@ -63,7 +63,7 @@ impl Watcher {
 
     fn close(&self, result: Result<Answer, Error>) {
         let reply = result.as_ref().map_or("", |answer| &answer.reply);
-        let (text, sent) = std::mem::take(&mut *self.text.lock().unwrap_or_else(PoisonError::into_inner));
+        let (text, sent) = std::mem::take(&mut *crate::lock(&self.text));
         let rest = reply.strip_prefix(&text[..sent]).unwrap_or_else(|| {
             self.send(Update::Discard);
             reply
@@ -78,7 +78,7 @@ impl Watcher {
 impl Sink for Watcher {
     /// A reply is trimmed, so white space waits until something follows it.
     fn text(&self, piece: &str) {
-        let (text, sent) = &mut *self.text.lock().unwrap_or_else(PoisonError::into_inner);
+        let (text, sent) = &mut *crate::lock(&self.text);
         let piece = if text.is_empty() { piece.trim_start() } else { piece };
         text.push_str(piece);
         if !piece.trim().is_empty() {
@@ -88,7 +88,7 @@ impl Sink for Watcher {
     }
 
     fn discard(&self) {
-        let (_, sent) = std::mem::take(&mut *self.text.lock().unwrap_or_else(PoisonError::into_inner));
+        let (_, sent) = std::mem::take(&mut *crate::lock(&self.text));
         if sent > 0 {
             self.send(Update::Discard);
         }

@@ -8,7 +8,7 @@ use jiff::ZonedDateTime;
 use tokio::time::Instant;
 
 use super::corrections::Queued;
-use super::input::Input;
+use super::input::{Input, Received};
 use super::oracle::Budget;
 use super::stream::{Update, Watcher};
 use super::{Answer, Engine, Error};
@@ -28,8 +28,8 @@ pub(super) struct Turn<'a> {
     /// What the next commit will write.
     pub pending: Vec<Event>,
     pub claims: Vec<Claim>,
-    /// Once this is set, the turn can no longer fail, only be cut short.
-    pub effect_started: bool,
+    /// Set once an effect has started or a customer has withheld their yes. The turn can then only be cut short.
+    pub cannot_fail: bool,
     pub moves: u32,
     pub budget: Arc<Budget>,
     pub watcher: Option<Arc<Watcher>>,
@@ -71,7 +71,7 @@ impl<'a> Turn<'a> {
             deadline,
             pending,
             claims,
-            effect_started: false,
+            cannot_fail: false,
             moves: 0,
             budget,
             watcher: None,
@@ -87,13 +87,14 @@ impl<'a> Turn<'a> {
     pub fn first(
         engine: &'a Engine,
         graph: &'a Arc<Graph>,
+        first: &'a Node,
         session: Session,
         context: Option<Json>,
         locale: Option<String>,
         verdict: Verdict,
     ) -> Self {
         let fallback = verdict.breach.as_ref().and_then(|breach| graph.step(breach.fallback?));
-        let mut turn = Self::new(engine, graph, fallback.unwrap_or(&graph.steps()[0]), session);
+        let mut turn = Self::new(engine, graph, fallback.unwrap_or(first), session);
         let context = context.filter(|_| verdict.breach.is_none());
         turn.record(Event::Started { step: turn.node.name().into(), context, locale });
         verdict.checks.into_iter().for_each(|check| turn.record(Event::Check(check)));
@@ -107,12 +108,20 @@ impl<'a> Turn<'a> {
     pub async fn next(engine: &'a Engine, session: Session) -> Result<Self, Error> {
         let (graph, node) =
             fit(engine, &session).map_err(|reason| Error::Stranded { session: session.head.id.clone(), reason })?;
-        let crashed = session.head.in_turn;
         let mut turn = Self::new(engine, graph, node, session);
-        if crashed {
+        let head = &turn.session.head;
+        if !head.in_turn {
+            return Ok(turn);
+        }
+        // No customer will write again to get the reply to an operator's act or an event, so that is made now.
+        if head.is_outside && head.unsettled.is_empty() {
+            turn.cannot_fail = true;
+            turn.mark_scope();
+            turn.finish(Received::Nothing).await?;
+        } else {
             turn.cut_short(CutShort::Crash).await?;
         }
-        Ok(turn)
+        Ok(Self::new(engine, graph, turn.node, turn.session))
     }
 
     pub fn record(&mut self, event: Event) {
@@ -175,13 +184,17 @@ impl<'a> Turn<'a> {
     pub async fn run(mut self, input: Input, id: Option<String>) -> Result<Answer, Error> {
         self.mark_scope();
         let received = self.receive(input, id)?;
+        self.finish(received).await
+    }
+
+    async fn finish(&mut self, received: Received) -> Result<Answer, Error> {
         match self.converse(received).await {
             Ok(reply) => self.reply(reply, None).await,
             Err(Stop::Cut(why)) => self.cut_short(why).await,
             // With no store there is nothing to be cut short into. The next turn finds this one open.
-            Err(Stop::Failed(error)) if !self.effect_started || matches!(error, Error::Store(_)) => Err(error),
+            Err(Stop::Failed(error)) if !self.cannot_fail || matches!(error, Error::Store(_)) => Err(error),
             Err(Stop::Failed(error)) => {
-                tracing::error!(session = self.session.head.id, %error, "a turn is cut short after an effect");
+                tracing::error!(session = self.session.head.id, %error, "a turn is cut short");
                 self.cut_short(CutShort::Error).await
             }
         }

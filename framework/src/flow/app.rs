@@ -43,13 +43,16 @@ impl Default for Limits {
     }
 }
 
-type Services = HashMap<TypeId, Box<dyn Any + Send + Sync>>;
+type Service = Arc<dyn Any + Send + Sync>;
+type Services = HashMap<TypeId, Service>;
+type Doubles = HashMap<&'static str, (TypeId, Service)>;
 
 /// Collects what an application is made of. [`App::build`] checks it.
 #[derive(Default)]
 pub struct App {
     flows: Vec<Flow>,
     services: Services,
+    doubles: Doubles,
     limits: Limits,
 }
 
@@ -67,7 +70,13 @@ impl App {
 
     /// Adds a service, such as a pool or a client. An `async fn` gets it by taking a `&T` parameter.
     pub fn service<T: Send + Sync + 'static>(mut self, service: T) -> Self {
-        self.services.insert(TypeId::of::<T>(), Box::new(service));
+        self.services.insert(TypeId::of::<T>(), Arc::new(service));
+        self
+    }
+
+    /// Adds a stand-in for the service of the same type. Only a scenario that names it under `doubles` gets it.
+    pub fn double<T: Send + Sync + 'static>(mut self, name: &'static str, double: T) -> Self {
+        self.doubles.insert(name, (TypeId::of::<T>(), Arc::new(double)));
         self
     }
 
@@ -89,7 +98,7 @@ impl App {
             };
             graphs.push(Arc::new(built.map_err(|fault| BuildError { flow: name, fault })?));
         }
-        Ok(Flows(Arc::new(Built { graphs, services: self.services, limits: self.limits })))
+        Ok(Flows(Arc::new(Built { graphs, services: self.services, doubles: self.doubles, limits: self.limits })))
     }
 }
 
@@ -97,9 +106,12 @@ impl App {
 #[derive(Clone)]
 pub struct Flows(Arc<Built>);
 
+#[derive(Clone)]
+#[cfg_attr(not(feature = "scenario"), expect(dead_code))]
 struct Built {
     graphs: Vec<Arc<Graph>>,
     services: Services,
+    doubles: Doubles,
     limits: Limits,
 }
 
@@ -142,6 +154,18 @@ impl Flows {
             }
         }
         Ok(())
+    }
+
+    #[cfg(feature = "scenario")]
+    pub(crate) fn doubles(&self) -> impl Iterator<Item = &'static str> {
+        self.0.doubles.keys().copied()
+    }
+
+    #[cfg(feature = "scenario")]
+    pub(crate) fn with_double(&self, name: &str) -> Option<Self> {
+        let mut built = Built::clone(&self.0);
+        built.services.extend([self.0.doubles.get(name)?.clone()]);
+        Some(Self(Arc::new(built)))
     }
 
     pub(super) fn service<T: 'static>(&self) -> Option<&T> {

@@ -34,7 +34,7 @@ fn groups(text: &str) -> Vec<Group> {
 /// Whether two groups can be parts of one number.
 fn are_joined(text: &str, one: &Group, other: &Group) -> bool {
     let gap = &text[one.bytes.end..other.bytes.start];
-    gap.chars().count() <= 3 && !gap.contains(char::is_alphanumeric)
+    gap.trim().chars().count() <= 3 && !gap.contains(char::is_alphanumeric)
 }
 
 fn span(groups: &[Group]) -> Range<usize> {
@@ -53,8 +53,8 @@ pub(super) fn numbers(text: &str, count: &RangeInclusive<usize>) -> Vec<Range<us
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let (groups, mut found) = (groups(text), Vec::new());
     for run in groups.chunk_by(|one, other| are_joined(text, one, other)) {
-        // A phone number.
-        let starts = (0..run.len()).filter(|&first| !text[..run[first].bytes.start].ends_with('+'));
+        let is_phone = |before: &str| before.strip_suffix('+').is_some_and(|it| !it.ends_with(char::is_alphanumeric));
+        let starts = (0..run.len()).filter(|&first| !is_phone(&text[..run[first].bytes.start]));
         let windows = starts.flat_map(|first| (first + 1..=run.len().min(first + 19)).map(move |end| first..end));
         let mut readings = Vec::from_iter(windows.filter_map(|window| Some((doubt(&run[window.clone()])?, window))));
         readings.sort_by_key(|(doubt, _)| *doubt);
@@ -71,15 +71,22 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
 
 /// How unlikely it is that just these groups are a card number, unless it is out of the question.
 fn doubt(groups: &[Group]) -> Option<(bool, bool, usize)> {
-    let sizes = || groups.iter().map(|group| group.digits.len());
-    let rarity = LENGTHS.iter().position(|length| *length == sizes().sum::<usize>())?;
-    let digits = groups.iter().flat_map(|group| &group.digits).rev();
-    let luhn = digits.enumerate().map(|(place, digit)| digit << (place % 2)).map(|value| value / 10 + value % 10);
-    let is_valid = luhn.sum::<u32>() % 10 == 0;
+    let sizes = Vec::from_iter(groups.iter().map(|group| group.digits.len()));
+    let count = Some(sizes.iter().sum::<usize>()).filter(|count| (13..=23).contains(count))?;
+    let digits = Vec::from_iter(groups.iter().flat_map(|group| group.digits.iter().copied()));
+    let rarity = LENGTHS.iter().position(|length| *length == count);
     // As a card prints it, but for one digit too few or too many.
-    let is_printed = matches!(Vec::from_iter(sizes())[..], [15..=17] | [4, 6, 4 | 5] | [3..=5, 3..=5, 3..=5, 3..=5]);
-    let is_mistyped = is_printed && (15..=17).contains(&LENGTHS[rarity]);
-    (is_mistyped || is_valid).then_some((!is_printed, !is_valid, rarity))
+    let is_printed = matches!(sizes[..], [15..=17] | [4, 6, 4 | 5] | [3..=5, 3..=5, 3..=5, 3..=5] | [4, 4, 4, 4, 3]);
+    let is_valid = rarity.is_some() && passes_luhn(&digits);
+    let is_mistyped = is_printed && (15..=17).contains(&count);
+    let is_run_on =
+        [15, 16].iter().any(|&end| end < count && (2..=6).contains(&digits[0]) && passes_luhn(&digits[..end]));
+    (is_mistyped || is_valid || is_run_on).then_some((!is_printed, !is_valid, rarity.unwrap_or(LENGTHS.len())))
+}
+
+fn passes_luhn(digits: &[u32]) -> bool {
+    let doubled = digits.iter().rev().enumerate().map(|(place, digit)| digit << (place % 2));
+    doubled.map(|value| value / 10 + value % 10).sum::<u32>() % 10 == 0
 }
 
 #[cfg(test)]
@@ -101,12 +108,17 @@ mod tests {
             "3782 822463 10005",
             "3056 930902 5904",
             "6205500000000000004",
+            "6205 5000 0000 0000 004",
+            "4111    1111    1111    1111",
+            "4111111111111111123",
+            "4111-1111-1111-11111228",
             "４２４２４２４２４２４２４２４２",
             "4242 4242 4242 4243",
             "4242 4242 424 4242",
         ] {
             assert_eq!(cards(&format!("card:{number}, thanks")), [number]);
         }
+        assert_eq!(cards("visa+4111111111111111"), ["4111111111111111"]);
         assert_eq!(cards("for 4 4242 4242 4242 4242 12/27 123"), ["4242 4242 4242 4242"]);
     }
 

@@ -7,7 +7,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::checks::AnyRule;
-use super::{Anchor, AnyStep, Checked, Gate, Locale, Method, Prompt, Redactor, Rule, Step, StepId, Target, shape};
+use super::{
+    Anchor, AnyStep, Checked, Context, Gate, Locale, Method, Prompt, Redactor, Rule, Step, StepId, Target, shape,
+};
 
 /// A conversation: a first step, and every step that its edges lead to.
 pub struct Flow {
@@ -17,6 +19,7 @@ pub struct Flow {
     pub(super) apology: Prompt,
     pub(super) failure: Prompt,
     pub(super) waiting: Prompt,
+    pub(super) invariants: Vec<Invariant>,
     pub(super) redactors: Vec<Redactor>,
     /// Tools that are no methods of their steps, each with its step's name.
     pub(crate) foreign: Vec<(&'static str, Method)>,
@@ -33,6 +36,12 @@ pub struct Flow {
 /// The apology of a flow that has none of its own, or whose own cannot be rendered.
 pub(super) const APOLOGY: &str = "Sorry, I could not finish that.";
 
+pub(crate) struct Invariant {
+    pub step: &'static str,
+    pub description: &'static str,
+    pub holds: fn(&Context) -> bool,
+}
+
 pub(super) struct ContextType {
     pub schema: Value,
     pub read: fn(&Value) -> serde_json::Result<Box<dyn Any>>,
@@ -48,6 +57,7 @@ impl Flow {
             apology: APOLOGY.into(),
             failure: "Sorry, we cannot go on with this.".into(),
             waiting: "Please wait a moment for a colleague of mine.".into(),
+            invariants: Vec::new(),
             redactors: Vec::new(),
             foreign: Vec::new(),
             context: None,
@@ -118,6 +128,17 @@ impl Flow {
     /// How many messages the model sees, in place of [`Limits::window`](crate::Limits::window).
     pub fn window(self, messages: usize) -> Self {
         Self { window: Some(messages), ..self }
+    }
+
+    /// States what is true whenever a turn ends in a step. Scenarios and `explore` check it; a running engine does not.
+    pub fn invariant<S: Step>(
+        mut self,
+        _step: StepId<S>,
+        description: &'static str,
+        holds: fn(&Context) -> bool,
+    ) -> Self {
+        self.invariants.push(Invariant { step: S::NAME, description, holds });
+        self
     }
 
     /// Takes secrets out of incoming text.

@@ -66,15 +66,19 @@ impl Context {
 }
 
 fn read<T: DeserializeOwned>(answer: &str, schema: &Value, constraints: Option<&Constraints>) -> Result<T, String> {
+    let mut answer = object_in(answer).map_err(|error| format!("it is not JSON: {error}"))?;
+    shape::Shape::new(schema).mend(&mut answer);
+    let value = answer.get("value").ok_or("it has no `value`")?;
+    constraints.map_or(Ok(()), |constraints| constraints.check("value", value))?;
+    T::deserialize(value).map_err(|error| error.to_string())
+}
+
+/// The JSON object in a model's answer.
+pub(crate) fn object_in(answer: &str) -> serde_json::Result<Value> {
     // Some servers leave a model's thinking, with its drafts, in the text.
     let thinking = answer.trim_start().strip_prefix("<think>");
     let answer = thinking.map_or(answer, |rest| rest.split_once("</think>").map_or("", |(_, after)| after));
     // A model that is not held to the schema by its provider tends to put a code fence around the object.
     let object = answer.find('{').map_or(answer, |start| &answer[start..]);
-    let answer = serde_json::Deserializer::from_str(object).into_iter::<Value>().next().unwrap_or(Ok(json!({})));
-    let mut answer = answer.map_err(|error| format!("it is not JSON: {error}"))?;
-    shape::Shape::new(schema).mend(&mut answer);
-    let value = answer.get("value").ok_or("it has no `value`")?;
-    constraints.map_or(Ok(()), |constraints| constraints.check("value", value))?;
-    T::deserialize(value).map_err(|error| error.to_string())
+    serde_json::Deserializer::from_str(object).into_iter::<Value>().next().unwrap_or(Ok(json!({})))
 }

@@ -6,13 +6,13 @@ use std::collections::{HashMap, VecDeque};
 use serde_json::{Value, json};
 
 use super::checks::{BuiltAnchor, Gates, Rules, Verdict};
-use super::declared::ContextType;
+use super::declared::{ContextType, Invariant};
 use super::edges::fallbacks;
 use super::links::{Links, link};
 use super::node::Shared;
 use super::shape::Shape;
 use super::wording::{Scope, Template, Wording};
-use super::{AnyStep, Definition, Edge, EdgeKind, Flow, Method, Node, Redactor};
+use super::{AnyStep, Definition, Edge, EdgeKind, Flow, Method, Node, Redactor, secret};
 
 /// A fault in a flow that the compiler could not see.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +36,7 @@ pub struct Graph {
     pub(crate) failure: Template,
     pub(crate) waiting: Template,
     pub(crate) redactors: Vec<Redactor>,
+    pub(crate) invariants: Vec<Invariant>,
     pub(crate) anchors: Vec<BuiltAnchor>,
     /// The tool sets of the whole flow.
     pub(crate) sets: Vec<usize>,
@@ -55,13 +56,13 @@ impl Graph {
         for (name, tool) in flow.foreign {
             steps.iter_mut().find(|(step, _)| step.name == name).ok_or_else(|| absent(name))?.1.methods.push(tool);
         }
-        for name in flow.redactors.iter().flat_map(|redactor| &redactor.steps) {
+        for name in
+            flow.redactors.iter().flat_map(|redactor| &redactor.steps).chain(flow.invariants.iter().map(|it| &it.step))
+        {
             steps.iter().find(|(step, _)| step.name == *name).ok_or_else(|| absent(name))?;
         }
         for (step, definition) in &steps {
-            if flow.redactors.is_empty() && definition.methods.iter().any(|method| method.has_secrets) {
-                return Err(format!("`{}` takes a `Secret`, so the flow needs `Flow::redact`", step.name));
-            }
+            definition.methods.iter().try_for_each(|method| secret::check(step.name, method, &flow.redactors))?;
             for signature in definition.methods.iter().map(|method| &method.signature) {
                 if let Some((_, missing)) = signature.services.iter().find(|(id, _)| !has_service(*id)) {
                     let (step, method) = (step.name, signature.name);
@@ -122,6 +123,7 @@ impl Graph {
             failure,
             waiting,
             redactors: flow.redactors,
+            invariants: flow.invariants,
             anchors,
         };
         graph.links = link(&graph)?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::checks::{Constraints, Verdict};
-use super::secret::SECRET;
+use super::secret;
 use super::step::to_state;
 use super::{Arguments, BoxError, Context, Decision, Dialect, Fitted, Next, Signature, Step, Trigger, quoted};
 use crate::names::suggest;
@@ -97,7 +97,7 @@ impl Signature {
 impl Method {
     pub(crate) fn new(signature: Signature, schema: Value, body: Box<Body>) -> Self {
         let spec = ToolSpec::new(signature.name, signature.description, quoted::without_marks(schema.clone()));
-        let has_secrets = schema.to_string().contains(&format!("\"{SECRET}\":"));
+        let has_secrets = secret::is_in(&schema);
         let has_marks = schema != spec.parameters;
         Self { constraints: Constraints::new(&schema), has_marks, schema, spec, signature, has_secrets, body }
     }

@@ -36,6 +36,8 @@ pub use definition::{Definition, Kind, WayOut};
 pub use dialect::{Dialect, Fitted};
 pub use edges::{Edge, EdgeKind};
 pub(crate) use generate::Oracle;
+#[cfg(feature = "scenario")]
+pub(crate) use generate::object_in;
 pub use graph::{BuildError, Graph};
 pub use locale::Locale;
 pub(crate) use method::Output;

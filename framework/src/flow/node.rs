@@ -201,6 +201,11 @@ impl Node {
         (self.step.edit)(state, &mut |step| self.gates.discard(step)).unwrap_or_else(|| self.empty.clone())
     }
 
+    #[cfg(feature = "scenario")]
+    pub(crate) fn methods(&self) -> impl Iterator<Item = &Method> {
+        self.definition.methods.iter()
+    }
+
     pub(crate) fn tool_methods(&self) -> impl Iterator<Item = &Method> {
         self.definition.methods.iter().filter(|method| method.signature.trigger == Trigger::Tool)
     }

@@ -8,7 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Deserializer};
 
-use super::{Step, StepId, cards};
+use super::{Method, Step, StepId, cards};
 
 pub(crate) const SECRET: &str = "x-secret";
 
@@ -50,7 +50,7 @@ type Find = dyn Fn(&str) -> Vec<Range<usize>> + Send + Sync;
 /// Finds secrets in incoming text, before it is stored or sent to a model. Add it with
 /// [`Flow::redact`](crate::Flow::redact).
 pub struct Redactor {
-    name: &'static str,
+    pub(crate) name: &'static str,
     find: Box<Find>,
     /// How many of the last digits its placeholders show.
     shown: usize,
@@ -73,11 +73,34 @@ impl Redactor {
         Self::new(name, move |text| cards::numbers(text, &count))
     }
 
-    /// Limits it to the messages that arrive in this step, and in any other that is named so.
+    /// Whether a parameter's name says that it takes this kind of secret.
+    pub(crate) fn is_for(&self, parameter: &str) -> bool {
+        parameter.split('_').any(|word| word.eq_ignore_ascii_case(self.name))
+    }
+
+    /// Limits it to the time that this step, or any other that is named so, is under way.
     pub fn during<S: Step>(mut self, _step: StepId<S>) -> Self {
         self.steps.push(S::NAME);
         self
     }
+}
+
+/// A PIN must not be taken for a card number, so each parameter must show which redactor it is for.
+pub(super) fn check(step: &str, method: &Method, redactors: &[Redactor]) -> Result<(), String> {
+    let mut secret = method.parameter_names().filter(|name| is_in(&method.schema["properties"][name]));
+    let is_clear =
+        |name| redactors.iter().all(|it| it.name == redactors[0].name) || redactors.iter().any(|it| it.is_for(name));
+    match secret.find(|name| redactors.is_empty() || !is_clear(name)) {
+        Some(_) if redactors.is_empty() => Err(format!("`{step}` takes a `Secret`, so the flow needs `Flow::redact`")),
+        Some(name) => {
+            Err(format!("the flow has several redactors, so put one's name into that of `{name}` in `{step}`"))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn is_in(schema: &serde_json::Value) -> bool {
+    schema.to_string().contains(&format!("\"{SECRET}\":"))
 }
 
 /// A secret, and what stands for it.
@@ -89,6 +112,14 @@ pub(crate) struct Hidden {
     pub value: Secret,
 }
 
+impl Hidden {
+    /// The placeholders in a text, each with its label for a value.
+    pub fn placeholders(text: &str) -> impl Iterator<Item = Self> {
+        let inside = text.split('[').skip(1).filter_map(|piece| piece.split_once(']')?.0.rsplit_once(" #"));
+        inside.map(|(label, number)| Self { label: label.into(), number: number.into(), value: Secret(label.into()) })
+    }
+}
+
 impl fmt::Display for Hidden {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "[{} #{}]", self.label, self.number)
@@ -96,10 +127,15 @@ impl fmt::Display for Hidden {
 }
 
 /// The text with a placeholder for each secret. Where two overlap, both are hidden as one.
-pub(crate) fn redact(redactors: &[Redactor], step: &str, turn: u64, text: &str) -> (String, Vec<Hidden>) {
-    let active = redactors.iter().filter(|it| it.steps.is_empty() || it.steps.contains(&step));
+pub(crate) fn redact(
+    redactors: &[Redactor],
+    is_active: impl Fn(&str) -> bool,
+    turn: u64,
+    text: &str,
+) -> (String, Vec<Hidden>) {
+    let active = redactors.iter().filter(|it| it.steps.is_empty() || it.steps.iter().any(|step| is_active(step)));
     let mut found = Vec::from_iter(active.flat_map(|it| (it.find)(text).into_iter().map(move |bytes| (bytes, it))));
-    found.sort_by_key(|(bytes, _)| bytes.start);
+    found.sort_by_key(|(bytes, _)| (bytes.start, std::cmp::Reverse(bytes.end)));
     found.dedup_by(|(later, _), (earlier, _)| {
         let overlaps = later.start < earlier.end;
         earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };

@@ -1,7 +1,7 @@
 //! A model for tests, which answers from a list.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use async_trait::async_trait;
 
@@ -23,7 +23,7 @@ impl Scripted {
     }
 
     fn script(&self) -> MutexGuard<'_, VecDeque<Completion>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.0)
     }
 }
 

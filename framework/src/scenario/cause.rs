@@ -10,6 +10,7 @@ use crate::session::Act;
 
 const ACTS: [&str; 5] = ["approve", "deny", "take_over", "write", "resume"];
 
+#[derive(Clone)]
 pub(super) enum Cause {
     /// The flow speaks first.
     Opening,
@@ -62,12 +63,5 @@ impl Cause {
     /// What the customer types.
     pub fn typed(&self) -> Option<&str> {
         if let Self::User(text) | Self::Choose(text) = self { Some(text) } else { None }
-    }
-}
-
-impl Node {
-    /// Reads `NAME`, or `{ NAME: VALUE }`.
-    pub(super) fn named(&self) -> (&Self, Option<&Self>) {
-        if let Ok([(name, value)]) = self.entries() { (name, Some(value)) } else { (self, None) }
     }
 }

@@ -1,124 +1,139 @@
 //! Reads a scenario file, and checks it against its flow before anything runs.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
-
-use jiff::civil::Date;
-use serde_json::{Value, json};
+use std::path::Path;
+use std::sync::Arc;
 
 use super::BadScenario;
 use super::cause::Cause;
 use super::expect::{self, Expectation};
-use super::value::{Misfit, is_set, to_json};
-use super::yaml::{self, Fault, Kind, Node};
-use crate::flow::shape::Shape;
-use crate::model::Completion;
-use crate::{Flows, Graph};
+use super::rows;
+use super::setting::Setting;
+use super::stubs::Stubs;
+use super::turn::Turn;
+use super::value::is_set;
+use super::yaml::{self, Fault, Node};
+use crate::Flows;
 
 const MAX_BYTES: u64 = 8 << 20;
+pub(super) const KEYS: [&str; 14] = [
+    "flow",
+    "today",
+    "context",
+    "locale",
+    "start",
+    "doubles",
+    "stubs",
+    "turns",
+    "opening",
+    "rows",
+    "tags",
+    "budget",
+    "min_pass_rate",
+    "masked",
+];
+/// An opening may have the keys up to `turns`.
+const SHARED_KEYS: usize = 8;
 
 /// One conversation, with what is expected after each turn.
 pub struct Scenario {
-    pub(super) path: PathBuf,
-    pub(super) flow: String,
-    pub(super) today: Option<Date>,
-    pub(super) context: Option<Value>,
-    pub(super) locale: Option<String>,
+    pub(super) path: Arc<Path>,
+    /// Its number, in a file with rows.
+    pub(super) row: Option<usize>,
+    pub(crate) tags: Vec<String>,
+    pub(super) min_pass_rate: f64,
+    pub(super) setting: Setting,
+    pub(super) stubs: Stubs,
+    pub(super) is_masked: bool,
     pub(super) turns: Vec<Turn>,
+    /// For the whole conversation.
+    pub(super) budget: Vec<Expectation>,
 }
 
-pub(super) struct Turn {
-    pub line: usize,
-    pub cause: Cause,
-    /// Whether the engine restarts before it.
-    pub restart: bool,
-    pub script: Option<Vec<Completion>>,
-    pub expectations: Vec<Expectation>,
+fn load(path: &Arc<Path>) -> Result<Node, BadScenario> {
+    let file = std::fs::File::open(path).map_err(|error| BadScenario::new(path, error))?;
+    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+        return Err(BadScenario::new(path, "the file is larger than 8 MiB"));
+    }
+    let text = std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| BadScenario::new(path, error))?;
+    Ok(yaml::parse(path, &text)?)
+}
+
+impl From<Fault> for BadScenario {
+    fn from(Fault { place, message }: Fault) -> Self {
+        Self { path: place.file.to_path_buf(), line: Some(place.line), message }
+    }
 }
 
 impl Scenario {
-    /// Reads the file at `path`. Any key, step or state field that `flows` does not have is an error.
-    pub fn read(path: &Path, flows: &Flows) -> Result<Self, BadScenario> {
-        let file = std::fs::File::open(path).map_err(|error| BadScenario::new(path, error))?;
-        if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
-            return Err(BadScenario::new(path, "the file is larger than 8 MiB"));
+    /// Reads the file at `path`: one scenario, or one for each of its rows. Any key, step or state field that `flows`
+    /// does not have is an error.
+    pub fn read(path: &Path, flows: &Flows) -> Result<Vec<Self>, BadScenario> {
+        Self::of(&load(&path.into())?, flows)
+    }
+
+    pub(super) fn of(root: &Node, flows: &Flows) -> Result<Vec<Self>, BadScenario> {
+        let [.., opening, rows, _, _, _, _] = root.fields(KEYS)?;
+        let beside = |name: &Node| Ok::<_, Fault>(root.place.file.with_file_name(name.text()?));
+        let opening = opening.map(|name| load(&beside(name)?.into())).transpose()?;
+        let Some(rows) = rows else { return Ok(vec![Self::parse(root, opening.as_ref(), None, flows)?]) };
+        let files = Vec::from_iter([root.clone()].into_iter().chain(opening));
+        let filled = (1..).zip(rows::fill(rows, &files)?);
+        let in_row = |row, fault: Fault| Fault { message: format!("row {row}: {}", fault.message), ..fault }.into();
+        filled.map(|(row, it)| Self::parse(&it[0], it.get(1), Some(row), flows).map_err(|it| in_row(row, it))).collect()
+    }
+
+    /// Its file, and its row if it has one.
+    pub fn name(&self) -> String {
+        format!("{}{}", self.path.display(), self.row.map(|row| format!(" (row {row})")).unwrap_or_default())
+    }
+
+    pub(super) fn is_scripted(&self) -> bool {
+        self.turns.iter().any(|turn| turn.script.is_some())
+    }
+
+    fn parse(root: &Node, opening: Option<&Node>, row: Option<usize>, flows: &Flows) -> Result<Self, Fault> {
+        let own = root.fields(KEYS)?;
+        let shared = opening.map_or(Ok([None; KEYS.len()]), |opening| opening.fields(KEYS))?;
+        if let Some(index) = (SHARED_KEYS..KEYS.len()).find(|&index| shared[index].is_some()) {
+            return Err(shared[index].unwrap_or(root).fault(format!("an opening cannot have `{}`", KEYS[index])));
         }
-        let text = std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| BadScenario::new(path, error))?;
-        yaml::parse(&text)
-            .and_then(|root| Self::parse(path, &root, flows))
-            .map_err(|Fault { line, message }| BadScenario { path: path.into(), line: Some(line), message })
-    }
-
-    /// The file that it was read from.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    fn parse(path: &Path, root: &Node, flows: &Flows) -> Result<Self, Fault> {
-        let [flow, today, context, locale, turns] = root.fields(["flow", "today", "context", "locale", "turns"])?;
+        let [flow, today, context, locale, start, doubles, stubs, _, _, _, tags, budget, rate, masked] =
+            std::array::from_fn(|index| own[index].or(shared[index]));
         let flow = flow.ok_or_else(|| root.fault("`flow` is missing"))?;
         let graph = flows.get(flow.text()?).map_err(|error| flow.fault(error.to_string()))?;
-        let today = today.map(|day| day.text()?.parse().map_err(|_| day.fault("write the date as YYYY-MM-DD")));
-        let context_shape = graph.context_schema().map_or_else(Shape::anything, Shape::new);
-        let context = context.map(|context| to_json(context, &context_shape, Misfit::Refuse));
-        let listed = turns.ok_or_else(|| root.fault("`turns` is missing"))?;
-        let turns: Vec<Turn> = listed.items().iter().map(|turn| Turn::parse(turn, graph)).collect::<Result<_, _>>()?;
-        if let Some(silent) = turns.iter().skip(1).find(|turn| matches!(turn.cause, Cause::Opening)) {
-            return Err(Fault { line: silent.line, message: "only the first turn can do without `user`".into() });
-        }
-        if let Some(first) = turns.first().filter(|turn| !matches!(turn.cause, Cause::Opening | Cause::User(_))) {
-            return Err(Fault { line: first.line, message: "the first turn can only have `user`, or nothing".into() });
+        let setting = Setting::parse([today, context, locale, start, doubles], graph, flows)?;
+
+        let listed = own[SHARED_KEYS - 1].ok_or_else(|| root.fault("`turns` is missing"))?;
+        let turns = shared[SHARED_KEYS - 1].into_iter().chain([listed]).flat_map(Node::items);
+        let turns: Vec<Turn> = turns.map(|turn| Turn::parse(turn, graph)).collect::<Result<_, _>>()?;
+        for (index, turn) in turns.iter().enumerate() {
+            match (index, &turn.cause) {
+                (0, Cause::Opening) | (_, Cause::User(_)) => {}
+                (0, _) => return Err(turn.place.fault("the first turn can only have `user`, or nothing")),
+                (_, Cause::Opening) => return Err(turn.place.fault("only the first turn can do without `user`")),
+                _ => {}
+            }
         }
         if turns.iter().all(|turn| turn.expectations.is_empty()) {
             return Err(listed.fault("no turn has an expectation, so the scenario could not fail; add `expect`"));
         }
+        let read_rate = |rate: &Node| {
+            let text = rate.text()?;
+            let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent.trim(), 100.0));
+            let number = number.parse::<f64>().ok().map(|it| it / whole).filter(|it| *it > 0.0 && *it <= 1.0);
+            number.ok_or_else(|| rate.fault("write a rate above 0, such as 0.8 or 80%"))
+        };
         Ok(Self {
-            path: path.into(),
-            flow: graph.name().into(),
-            today: today.transpose()?,
-            context: context.transpose()?,
-            locale: locale.map(Node::text).transpose()?.map(String::from),
+            path: root.place.file.clone(),
+            row,
+            tags: tags.map_or(Ok(Vec::new()), Node::texts)?,
+            min_pass_rate: rate.map_or(Ok(1.0), read_rate)?,
+            setting,
+            stubs: Stubs::parse(stubs, graph)?,
+            is_masked: masked.map_or(Ok(false), is_set)?,
             turns,
+            budget: budget.map_or(Ok(Vec::new()), expect::budget)?,
         })
     }
-}
-
-impl Turn {
-    fn parse(node: &Node, graph: &Graph) -> Result<Self, Fault> {
-        let [user, choose, operator, event, restart, model, expect] =
-            node.fields(["user", "choose", "operator", "event", "restart", "model", "expect"])?;
-        let script = model.map(|replies| replies.items().iter().map(|reply| parse_reply(reply, graph)).collect());
-        Ok(Self {
-            line: node.line,
-            cause: Cause::parse([user, choose, operator, event], graph)?,
-            restart: restart.map_or(Ok(false), is_set)?,
-            script: script.transpose()?,
-            expectations: expect.map_or(Ok(Vec::new()), |expect| expect::parse(expect, graph))?,
-        })
-    }
-}
-
-/// `call` is a tool's name, a map of tools to their arguments, or a list of either.
-fn parse_reply(node: &Node, graph: &Graph) -> Result<Completion, Fault> {
-    let [say, calls, value] = node.fields(["say", "call", "value"])?;
-    match value {
-        Some(value) if say.or(calls).is_some() => return Err(value.fault("`value` is a whole reply of its own")),
-        Some(value) => return Ok(Completion::value(to_json(value, &Shape::anything(), Misfit::Keep)?)),
-        None => {}
-    }
-    let mut reply = Completion::say(say.map_or(Ok(""), Node::text)?);
-    for call in calls.map_or(&[][..], Node::items) {
-        if let Kind::Scalar { text: tool, .. } = &call.kind {
-            reply = reply.and_call(tool.as_ref(), json!({}));
-            continue;
-        }
-        for (tool, arguments) in call.entries()? {
-            // Which step will be current is not known yet, so every tool of this name has a say in the types.
-            let tool = tool.text()?;
-            let specs = graph.steps().iter().flat_map(|step| step.tools()).filter(|spec| spec.name == tool);
-            let schemas: Vec<&Value> = specs.map(|spec| &spec.parameters).collect();
-            reply = reply.and_call(tool, to_json(arguments, &Shape::any_of(&schemas), Misfit::Keep)?);
-        }
-    }
-    Ok(reply)
 }

@@ -1,21 +1,43 @@
 //! Scenario files: whole conversations, checked turn by turn against stored state.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 mod cause;
+mod check;
+pub(crate) mod coverage;
 mod expect;
+#[cfg(feature = "cli")]
+pub(crate) mod explore;
+#[cfg(feature = "cli")]
+pub(crate) mod export;
 mod file;
-mod run;
+mod judge;
+mod matcher;
+mod recording;
+#[cfg(feature = "cli")]
+pub(crate) mod report;
+mod rows;
+pub(crate) mod run;
+pub(crate) mod schema;
+mod setting;
+mod stage;
+mod stubs;
+#[cfg(feature = "cli")]
+pub(crate) mod suite;
+mod trace;
+mod turn;
 mod value;
 mod witness;
+mod write;
 mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 
 pub use self::file::Scenario;
-pub use self::run::Failure;
+pub use self::run::{Report, Verdict};
 use crate::model::Offline;
 use crate::store::SledStore;
 use crate::{App, BoxError, Engine};
@@ -36,10 +58,12 @@ impl BadScenario {
 }
 
 /// The file `path`, or the YAML and JSON files below the folder `path`, in order. To find none is an error.
+/// A file whose name begins with `_` is an opening, and no scenario.
 pub fn find(path: &Path) -> Result<Vec<PathBuf>, BadScenario> {
     let is_scenario = |file: &PathBuf| {
-        let extension = file.extension().unwrap_or_default();
-        file == path || ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        let (extension, name) = (file.extension().unwrap_or_default(), file.file_name().unwrap_or_default());
+        let is_known = ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+        file == path || (is_known && !name.to_string_lossy().starts_with('_'))
     };
     if !path.exists() {
         return Err(BadScenario::new(path, "there is no such file or folder"));
@@ -78,7 +102,17 @@ fn trials(app: App, folder: &Path) -> Result<Vec<Trial>, BoxError> {
     let trial = |path: PathBuf| {
         let name = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().replace('\\', "/");
         let (engine, runtime) = (engine.clone(), runtime.clone());
-        Trial::test(name, move || Ok(runtime.block_on(Scenario::read(&path, engine.flows())?.run(&engine))?))
+        Trial::ignorable_test(name, move || {
+            let scenarios = Scenario::read(&path, engine.flows())?;
+            let reports = Vec::from_iter(scenarios.iter().map(|scenario| runtime.block_on(scenario.run(&engine))));
+            let worst = reports.iter().map(|report| report.verdict).max();
+            let problems = reports.iter().filter(|it| Some(it.verdict) == worst).map(|it| it.problem.as_str());
+            match (worst, problems.collect::<Vec<_>>().join("\n")) {
+                (None | Some(Verdict::Pass), _) => Ok(Completion::Completed),
+                (Some(Verdict::Inconclusive), why) => Ok(Completion::ignored_with(why.trim())),
+                (_, problems) => Err(problems.into()),
+            }
+        })
     };
     Ok(find(folder)?.into_iter().map(trial).collect())
 }

@@ -1,140 +1,234 @@
-//! Plays a scenario through the engine.
+//! Plays a scenario through the engine, and holds each turn against its expectations.
 
 use std::fmt::Write;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-use jiff::tz::TimeZone;
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use super::Scenario;
-use super::cause::Cause;
-use super::expect::{Check, Mismatch, Observed};
-use super::file::Turn;
+use super::check::{Check, Mismatch, Observed};
+use super::coverage::Covered;
+use super::recording::Recording;
+use super::stage::{Stage, noon};
+use super::stubs::{StandIns, Stubs};
+use super::turn::Turn;
 use super::witness::Witness;
-use crate::model::{Model, Offline, Scripted};
-use crate::session::{Act, Hold, Record, audit};
+use super::yaml::Place;
+use super::{Scenario, judge};
+use crate::model::{Model, Offline, Scripted, Usage};
+use crate::store::SledStore;
 use crate::transcript::{self, printable};
-use crate::{Answer, Engine, Error};
+use crate::{BoxError, Engine, lock};
 
-/// A scenario ran and did not do what it expects. It shows where, what differed, and the conversation so far.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Failure(String);
+/// How a run went, from best to worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Every expectation held.
+    #[default]
+    Pass,
+    /// None failed, but a criterion was not judged.
+    Inconclusive,
+    /// A live model or the store failed, which says nothing of the flow.
+    Error,
+    /// An expectation did not hold.
+    Fail,
+}
 
 /// One run of a scenario.
-struct Run<'a> {
-    scenario: &'a Scenario,
-    engine: Engine,
-    model: Arc<Witness>,
-    script: Option<Scripted>,
-    last: Option<Answer>,
-    log: Vec<Record>,
+#[derive(Default, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How it went.
+    pub verdict: Verdict,
+    /// Unless it passed: where, what differed, and the conversation so far.
+    pub problem: String,
+    /// What its model calls cost.
+    pub usage: Usage,
+    /// How many turns it played.
+    pub turns: usize,
+    /// How long it took.
+    pub seconds: f64,
+    /// The conversation, if it was asked for.
+    pub transcript: String,
+    /// Likewise, the state at its end.
+    pub state: Map<String, Value>,
+    #[serde(skip)]
+    pub(crate) covered: Covered,
 }
+
+/// Who plays the model's part.
+#[derive(Clone)]
+pub(crate) enum Player {
+    Script,
+    Recording,
+    Offline,
+    Live { name: String, model: Arc<dyn Model>, records: bool },
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Options {
+    pub judge: Option<Arc<dyn Model>>,
+    pub keeps_details: bool,
+}
+
+struct Finding(Verdict, Place, Mismatch);
 
 impl Scenario {
-    /// Runs it on its script, or on `offline` if it has none. The engine's own model is not used.
-    pub async fn run(&self, engine: &Engine) -> Result<(), Failure> {
-        if self.turns.iter().all(|turn| turn.script.is_none()) {
-            return self.play(engine, Arc::new(Offline), None).await;
+    /// Runs it on its script and on its recording, or on `offline` if it has neither, and gives the worse result.
+    /// The engine's own model is not used.
+    pub async fn run(&self, engine: &Engine) -> Report {
+        let mut worst = Report::default();
+        for player in self.players() {
+            worst = std::cmp::max_by_key(worst, self.play(engine, &player, &Options::default()).await, |it| it.verdict);
         }
-        let script = Scripted::default();
-        self.play(engine, Arc::new(script.clone()), Some(script)).await
+        worst
     }
 
-    /// Runs it on `model`, in place of its script.
-    pub async fn run_live(&self, engine: &Engine, model: Arc<dyn Model>) -> Result<(), Failure> {
-        self.play(engine, model, None).await
+    /// Those that need no provider.
+    pub(crate) fn players(&self) -> Vec<Player> {
+        match (self.is_scripted(), self.recording_path().exists()) {
+            (true, true) => vec![Player::Script, Player::Recording],
+            (true, false) => vec![Player::Script],
+            (false, true) => vec![Player::Recording],
+            (false, false) => vec![Player::Offline],
+        }
     }
 
-    async fn play(&self, engine: &Engine, model: Arc<dyn Model>, script: Option<Scripted>) -> Result<(), Failure> {
-        let model = Arc::new(Witness::new(model));
-        let mut engine = engine.clone().with_model(model.clone());
-        if let Some(today) = self.today {
-            let noon =
-                today.at(12, 0, 0, 0).to_zoned_datetime(TimeZone::UTC).map_err(|error| Failure(error.to_string()))?;
-            engine = engine.with_clock(move || noon.clone());
-        }
-        let mut run = Run { scenario: self, engine, model, script, last: None, log: Vec::new() };
+    pub(crate) async fn play(&self, engine: &Engine, player: &Player, options: &Options) -> Report {
+        let began = Instant::now();
+        let report = self.try_play(engine.clone(), player, options).await.unwrap_or_else(|error| Report {
+            verdict: Verdict::Error,
+            problem: format!("{}: {}\n", self.name(), printable(&error.to_string())),
+            ..Report::default()
+        });
+        Report { seconds: began.elapsed().as_secs_f64(), ..report }
+    }
+
+    async fn try_play(&self, mut engine: Engine, player: &Player, options: &Options) -> Result<Report, BoxError> {
+        let (script, mut replay, mut now) = (Scripted::default(), None, None);
+        let model: Arc<dyn Model> = match player {
+            Player::Script => Arc::new(script.clone()),
+            Player::Offline => Arc::new(Offline),
+            Player::Live { model, .. } => model.clone(),
+            Player::Recording => {
+                let recording =
+                    Recording::read(self).map_err(|error| format!("its recording cannot be read: {error}"))?;
+                let session = recording.session.clone();
+                engine = engine.with_store(SledStore::temporary()?).with_ids(move || session.clone());
+                now = Some(recording.now.clone()).filter(|_| self.setting.today.is_none());
+                replay.insert(Arc::new(recording.replay(self))).clone()
+            }
+        };
+        let records = matches!(player, Player::Live { records: true, .. });
+        let reads = records || self.turns.iter().flat_map(|it| &it.expectations).any(|it| it.check.reads_requests());
+        let witness = Arc::new(Witness::new(model, reads));
+        let stubs = Mutex::new([Stubs::default(), self.stubs.clone()]);
+        let stand_ins = Arc::new(StandIns { stubs, is_masked: self.is_masked });
+        let mut stage = Stage::new(&engine, &self.setting, witness.clone(), stand_ins.clone());
+        stage.now = now.unwrap_or(stage.now);
+        let (began, mut report) = (stage.now.clone(), Report::default());
+
         for (number, turn) in (1..).zip(&self.turns) {
-            let (mismatches, unanswered) = match run.turn(turn).await {
-                Ok(mismatches) if mismatches.is_empty() => continue,
-                Ok(mismatches) => (mismatches, None),
-                Err(error) => (vec![(turn.line, failed(&error))], turn.cause.typed()),
-            };
-            let mut report = String::new();
-            for (line, Mismatch { subject, expected, actual }) in mismatches {
-                _ = writeln!(report, "{}:{line}: turn {number}: {subject}", self.path.display());
-                _ = writeln!(report, "  expected: {}\n    actual: {}", printable(&expected), printable(&actual));
+            if let Player::Script = player {
+                script.push(turn.script.iter().flatten().cloned());
             }
-            report += "\nThe conversation so far:\n";
-            report += &transcript::render(&run.log);
-            report.extend(unanswered.map(|text| transcript::line("customer", text)));
-            return Err(Failure(report));
+            lock(&stand_ins.stubs)[0] = turn.stubs.clone();
+            witness.begin_turn(turn.model_fails);
+            let played = play_turn(&mut stage, turn).await?;
+            let usage = played.result.as_ref().map_or(Usage::default(), |answer| answer.usage);
+            report.usage += usage;
+            let observed = Observed { played: &played, log: &stage.log, witness: &witness, usage };
+            let mut found = findings(turn, &observed, matches!(player, Player::Live { .. }), options).await;
+
+            let fail = |place: &Place, mismatch| Finding(Verdict::Fail, place.clone(), mismatch);
+            if let (left @ 1.., true) = (script.left(), played.result.is_ok() || found.is_empty()) {
+                let mismatch = Mismatch::new("model", "every scripted reply is used", format!("{left} left over"));
+                found.push(fail(&turn.place, mismatch));
+            }
+            if number == self.turns.len() && found.iter().all(|it| it.0 == Verdict::Inconclusive) {
+                let whole = Observed { usage: report.usage, ..observed };
+                found.extend(self.budget.iter().filter_map(|it| Some(fail(&it.place, it.check.mismatch(&whole)?))));
+                found.extend(replay.iter().filter(|replay| replay.left() > 0).map(|replay| {
+                    let actual = format!("{} left over. {}", replay.left(), replay.again);
+                    fail(&turn.place, Mismatch::new("model", "every recorded reply is used", actual))
+                }));
+            }
+            self.note(&mut report, number, found);
+            report.state = played.stored.filter(|_| options.keeps_details).map(|it| it.state).unwrap_or_default();
+            if report.verdict > Verdict::Inconclusive {
+                report.problem += &format!("\nThe conversation so far:\n{}", transcript::render(&stage.log));
+                let unanswered = turn.cause.typed().filter(|_| played.result.is_err());
+                report.problem.extend(unanswered.map(|text| transcript::line("customer", text)));
+                break;
+            }
         }
-        Ok(())
+        if let (Player::Live { name, records: true, .. }, Some(last), Verdict::Pass | Verdict::Inconclusive) =
+            (player, &stage.last, report.verdict)
+        {
+            Recording::new(name, began, &last.session, witness.answered(false)).write(self)?;
+        }
+        report.transcript = if options.keeps_details { transcript::render(&stage.log) } else { String::new() };
+        Ok(Report { covered: stage.trace.covered, ..report })
+    }
+
+    fn note(&self, report: &mut Report, turn: usize, found: Vec<Finding>) {
+        report.turns = turn;
+        let row = self.row.map(|row| format!("row {row}, ")).unwrap_or_default();
+        let shown = |text: &str| printable(text).replace('\n', "\n            ");
+        for Finding(verdict, Place { file, line }, Mismatch { subject, expected, actual }) in found {
+            report.verdict = report.verdict.max(verdict);
+            _ = writeln!(report.problem, "{}:{line}: {row}turn {turn}: {subject}", file.display());
+            _ = writeln!(report.problem, "  expected: {}\n    actual: {}", shown(&expected), shown(&actual));
+        }
     }
 }
 
-fn failed(error: &Error) -> Mismatch {
-    let actual = match error {
-        Error::Method { step, method, source } => format!("`{step}::{method}` failed: {}", crate::causes(&**source)),
-        other => other.to_string(),
+async fn play_turn(stage: &mut Stage<'_>, turn: &Turn) -> Result<super::stage::Played, BoxError> {
+    if turn.restart {
+        stage.restart();
+    }
+    stage.now = turn.today.and_then(noon).as_ref().unwrap_or(&stage.now).checked_add(turn.wait.unwrap_or_default())?;
+    Ok(stage.play(&turn.cause).await?)
+}
+
+async fn findings(turn: &Turn, observed: &Observed<'_>, is_live: bool, options: &Options) -> Vec<Finding> {
+    let whole = |verdict, subject, expected, actual| {
+        vec![Finding(verdict, turn.place.clone(), Mismatch::new(subject, expected, actual))]
     };
-    Mismatch { subject: "the turn failed".into(), expected: "a reply".into(), actual }
-}
-
-impl Run<'_> {
-    /// Plays one turn, and gives each mismatch with its line.
-    async fn turn(&mut self, turn: &Turn) -> Result<Vec<(usize, Mismatch)>, Error> {
-        if let Some(script) = &self.script {
-            script.push(turn.script.iter().flatten().cloned());
-        }
-        if turn.restart {
-            self.engine = self.engine.restarted();
-        }
-        let answer = self.begin(&turn.cause).await?;
-        let stored = self.engine.session(&answer.session).await?;
-        let before = self.log.len();
-        self.log.extend(self.engine.store().log(&answer.session, before as u64, usize::MAX).await?);
-        let observed = Observed {
-            answer: &answer,
-            stored: &stored,
-            audit: &audit(&self.log[before..]),
-            request: self.model.take(),
-        };
-
-        let mut checks: Vec<(usize, &Check)> = turn.expectations.iter().map(|it| (it.line, &it.check)).collect();
-        // An apology would otherwise pass for a reply.
-        if !checks.iter().any(|(_, check)| matches!(check, Check::CutShort(_))) {
-            checks.push((turn.line, &Check::CutShort(false)));
-        }
-        let mut found: Vec<_> =
-            checks.iter().filter_map(|(line, check)| Some((*line, check.mismatch(&observed)?))).collect();
-        if let Some(left @ 1..) = self.script.as_ref().map(Scripted::left) {
-            let (expected, actual) = ("every scripted reply is used".into(), format!("{left} left over"));
-            found.push((turn.line, Mismatch { subject: "model".into(), expected, actual }));
-        }
-        self.last = Some(answer);
-        Ok(found)
+    let expects = |is_kind: fn(&Check) -> bool| turn.expectations.iter().any(|it| is_kind(&it.check));
+    // After an effect, a model's failure only shows as a turn that is cut short.
+    if let Some(error) = observed
+        .witness
+        .error()
+        .filter(|_| is_live || observed.played.result.is_ok() && !expects(|it| matches!(it, Check::CutShort(true))))
+    {
+        return whole(
+            if is_live { Verdict::Error } else { Verdict::Fail },
+            "the model failed",
+            "a reply",
+            error.to_string(),
+        );
     }
-
-    async fn begin(&self, cause: &Cause) -> Result<Answer, Error> {
-        let (engine, Scenario { flow, context, locale, .. }) = (&self.engine, self.scenario);
-        let Some(Answer { session, choices, .. }) = &self.last else {
-            return engine.start(flow).message(cause.typed()).context(context.clone()).locale(locale.as_deref()).await;
-        };
-        let held = async || {
-            Ok::<_, Error>(engine.session(session).await?.hold.as_ref().and_then(Hold::call).map_or(0, |it| it.id))
-        };
-        match cause {
-            Cause::Opening | Cause::User(_) => engine.send(session, cause.typed().unwrap_or_default()),
-            Cause::Choose(label) => {
-                let choice = choices.iter().find(|choice| choice.label == *label);
-                engine.choose(session, &choice.ok_or_else(|| Error::StaleChoice(label.clone()))?.id)
-            }
-            Cause::Approve => engine.act(session, Act::Approve { call: held().await? }),
-            Cause::Deny(reason) => engine.act(session, Act::Deny { call: held().await?, reason: reason.clone() }),
-            Cause::Act(act) => engine.act(session, act.clone()),
-        }
-        .await
+    if let Some(failure) = observed.played.failure().filter(|_| !expects(|check| matches!(check, Check::Error(_)))) {
+        return whole(Verdict::Fail, "the turn failed", "a reply", failure);
     }
+    let broken =
+        observed.played.broken_invariant.map(|it| whole(Verdict::Fail, "invariant", it, "it does not hold".into()));
+    let mut found = broken.unwrap_or_default();
+    // An apology would otherwise pass for a reply.
+    let implied =
+        (!expects(|check| matches!(check, Check::CutShort(_)))).then_some((&turn.place, &Check::CutShort(false)));
+    for (place, check) in turn.expectations.iter().map(|it| (&it.place, &it.check)).chain(implied) {
+        found.extend(check.mismatch(observed).map(|mismatch| Finding(Verdict::Fail, place.clone(), mismatch)));
+        if let Check::Judge(criterion) = check {
+            let (verdict, reason) = judge::grade(options.judge.as_deref(), criterion, observed.log).await;
+            found.extend(
+                (verdict != Verdict::Pass)
+                    .then(|| Finding(verdict, place.clone(), Mismatch::new("judge", criterion, reason))),
+            );
+        }
+    }
+    found
 }

@@ -1,21 +1,25 @@
 //! Turns YAML into JSON by a schema, so that `zip: 02134` and `answer: no` mean what was typed.
 
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
+use super::matcher::{MATCHERS, pattern};
 use super::yaml::{Fault, Kind, Node};
 use crate::flow::shape::Shape;
+use crate::session::Json;
 
 /// What to do with a value that the schema does not allow.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Misfit {
     Refuse,
+    /// Refuses it too, but takes matchers such as `$min`.
+    Match,
     /// A script may play a model that makes mistakes.
     Keep,
 }
 
 pub(super) fn to_json(node: &Node, shape: &Shape, misfit: Misfit) -> Result<Value, Fault> {
     let inner = |node, shape: Option<Shape>, fault: &dyn Fn() -> Fault| match shape {
-        None if misfit == Misfit::Refuse => Err(fault()),
+        None if misfit != Misfit::Keep => Err(fault()),
         shape => to_json(node, &shape.unwrap_or_else(Shape::anything), misfit),
     };
     match &node.kind {
@@ -32,10 +36,36 @@ pub(super) fn to_json(node: &Node, shape: &Shape, misfit: Misfit) -> Result<Valu
         Kind::Map(entries) => (entries.iter())
             .map(|(key, value)| {
                 let unknown = || key.unknown("field", shape.field_names());
-                Ok((key.text()?.to_owned(), inner(value, shape.field(key.text()?), &unknown)?))
+                let value = match key.text()? {
+                    name if misfit == Misfit::Match && name.starts_with('$') => matcher(key, value, shape)?,
+                    name => inner(value, shape.field(name), &unknown)?,
+                };
+                Ok((key.text()?.to_owned(), value))
             })
             .collect(),
     }
+}
+
+fn matcher(key: &Node, value: &Node, shape: &Shape) -> Result<Value, Fault> {
+    match key.one_of("matcher", MATCHERS)? {
+        "$exact" => to_json(value, shape, Misfit::Refuse),
+        "$absent" => is_set(value).map(Value::from),
+        "$pattern" => Ok(pattern(value)?.as_str().into()),
+        _ => value
+            .text()?
+            .parse()
+            .ok()
+            .and_then(Number::from_f64)
+            .map(Value::Number)
+            .ok_or_else(|| value.fault("write a number")),
+    }
+}
+
+/// A step's state with some of its fields replaced.
+pub(super) fn patched(state: &Json, fields: &Value) -> Json {
+    let mut whole: Map<String, Value> = serde_json::from_str(state.get()).unwrap_or_default();
+    whole.extend(fields.as_object().cloned().unwrap_or_default());
+    crate::session::to_json(&whole).unwrap_or_else(|_| state.clone())
 }
 
 fn by_schema(text: &str, quoted: bool, shape: &Shape) -> Option<Value> {

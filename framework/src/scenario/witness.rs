@@ -1,42 +1,123 @@
-//! Keeps what a model was last asked, for a scenario to look at.
+//! Stands between the engine and a model: keeps what was asked and answered, and fails on demand.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
 
+use crate::lock;
 use crate::model::{Completion, Message, Model, ModelError, Request};
+
+/// A request as lines of text.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Asked {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<Vec<String>>,
+    /// The history since the model last spoke.
+    pub new: Vec<String>,
+    #[serde(skip)]
+    older: Vec<String>,
+}
+
+impl Asked {
+    pub fn of(request: &Request) -> Self {
+        let mut prompt = Vec::from_iter(request.system.lines().map(String::from));
+        for tool in request.tools {
+            prompt.extend([format!("{}(): {}", tool.name, tool.description), format!("  {}", tool.parameters)]);
+        }
+        prompt.extend(request.output.map(|schema| format!("answer: {schema}")));
+        let line = |message: &Message| match message {
+            Message::User(text) => format!("customer: {text}"),
+            Message::Result { text, .. } => format!("result: {text}"),
+            Message::Assistant { text, calls, .. } => calls
+                .iter()
+                .fold(format!("assistant: {text}"), |line, call| format!("{line} {} {}", call.tool, call.arguments)),
+        };
+        let spoke =
+            request.messages.iter().rposition(|it| matches!(it, Message::Assistant { .. })).map_or(0, |at| at + 1);
+        let (older, new) = request.messages.split_at(spoke);
+        Self { prompt: Some(prompt), new: new.iter().map(line).collect(), older: older.iter().map(line).collect() }
+    }
+
+    /// All that a recording keeps of it.
+    pub fn recorded(&self) -> String {
+        self.prompt.iter().flatten().chain(&self.new).flat_map(|line| [line, "\n"]).collect()
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &str> {
+        self.prompt.iter().flatten().chain(&self.older).chain(&self.new).map(String::as_str)
+    }
+}
 
 pub(super) struct Witness {
     model: Arc<dyn Model>,
-    last: Mutex<Option<String>>,
+    reads_requests: bool,
+    seen: Mutex<Seen>,
+}
+
+#[derive(Default)]
+struct Seen {
+    calls: Vec<(Asked, Option<Completion>)>,
+    /// Where the current turn's calls begin.
+    turn: usize,
+    first_to_fail: Option<usize>,
+    /// The model's latest error, unless that was asked for.
+    error: Option<ModelError>,
 }
 
 impl Witness {
-    pub fn new(model: Arc<dyn Model>) -> Self {
-        Self { model, last: Mutex::default() }
+    pub fn new(model: Arc<dyn Model>, reads_requests: bool) -> Self {
+        Self { model, reads_requests, seen: Mutex::default() }
     }
 
-    /// The last request as text, if there has been one since this was last called.
-    pub fn take(&self) -> Option<String> {
-        self.last.lock().unwrap_or_else(PoisonError::into_inner).take()
+    /// `first_to_fail` numbers a call of the turn, from 1.
+    pub fn begin_turn(&self, first_to_fail: Option<usize>) {
+        let mut seen = lock(&self.seen);
+        (seen.turn, seen.first_to_fail, seen.error) = (seen.calls.len(), first_to_fail, None);
+    }
+
+    pub fn error(&self) -> Option<ModelError> {
+        lock(&self.seen).error.clone()
+    }
+
+    pub fn last_request(&self) -> Option<String> {
+        let seen = lock(&self.seen);
+        seen.calls[seen.turn..].last().map(|(asked, _)| Vec::from_iter(asked.lines()).join("\n"))
+    }
+
+    /// A line of any request so far.
+    pub fn find_sent(&self, is_wanted: impl Fn(&str) -> bool) -> Option<String> {
+        lock(&self.seen)
+            .calls
+            .iter()
+            .flat_map(|(asked, _)| asked.lines())
+            .find(|line| is_wanted(line))
+            .map(String::from)
+    }
+
+    /// The calls that were answered: all, or only those of this turn.
+    pub fn answered(&self, in_turn: bool) -> Vec<(Asked, Completion)> {
+        let seen = lock(&self.seen);
+        let calls = seen.calls[if in_turn { seen.turn } else { 0 }..].iter();
+        calls.filter_map(|(asked, answer)| Some((asked.clone(), answer.clone()?))).collect()
     }
 }
 
 #[async_trait]
 impl Model for Witness {
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
-        let tools = Vec::from_iter(request.tools.iter().map(|tool| format!("{}()", tool.name)));
-        let mut lines = vec![request.system.to_owned(), tools.join(" ")];
-        for message in request.messages {
-            match message {
-                Message::User(text) | Message::Result { text, .. } => lines.push((*text).into()),
-                Message::Assistant { text, calls, .. } => {
-                    lines.extend([(*text).into()].into_iter().chain(calls.iter().map(|call| call.arguments.clone())));
-                }
+        let index = {
+            let mut seen = lock(&self.seen);
+            seen.calls.push((if self.reads_requests { Asked::of(&request) } else { Asked::default() }, None));
+            if seen.first_to_fail.is_some_and(|first| seen.calls.len() - seen.turn >= first) {
+                return Err(ModelError::new("of the scenario", "it has `model_fails`"));
             }
-        }
-        lines.retain(|line| !line.is_empty());
-        *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(lines.join("\n"));
-        self.model.complete(request).await
+            seen.calls.len() - 1
+        };
+        let result = self.model.complete(request).await;
+        let mut seen = lock(&self.seen);
+        (seen.calls[index].1, seen.error) = (result.clone().ok(), result.clone().err());
+        result
     }
 }

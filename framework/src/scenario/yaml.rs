@@ -1,6 +1,7 @@
 //! YAML (and so JSON) as a tree that remembers its lines, and keeps scalars as they were typed.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
@@ -9,18 +10,29 @@ use crate::names::suggest;
 
 const MAX_DEPTH: usize = 64;
 /// Counts each use of an alias in full, which stops a small file from expanding without end.
-const MAX_NODES: usize = 1_000_000;
-const MAX_TEXT_BYTES: usize = 64 << 20;
+pub(super) const MAX_NODES: usize = 1_000_000;
+pub(super) const MAX_TEXT_BYTES: usize = 64 << 20;
 
-/// Something wrong at a line of a file.
-pub(super) struct Fault {
+#[derive(Clone)]
+pub(super) struct Place {
+    pub file: Arc<Path>,
     pub line: usize,
+}
+
+impl Place {
+    pub fn fault(&self, message: impl Into<String>) -> Fault {
+        Fault { place: self.clone(), message: message.into() }
+    }
+}
+
+pub(super) struct Fault {
+    pub place: Place,
     pub message: String,
 }
 
 #[derive(Clone)]
 pub(super) struct Node {
-    pub line: usize,
+    pub place: Place,
     pub kind: Kind,
 }
 
@@ -36,10 +48,21 @@ pub(super) enum Kind {
     Map(Arc<[(Node, Node)]>),
 }
 
-pub(super) fn parse(text: &str) -> Result<Node, Fault> {
+impl Kind {
+    /// How many values it is made of.
+    pub fn count(&self) -> usize {
+        1 + match self {
+            Self::List(items) => items.iter().map(|item| item.kind.count()).sum(),
+            Self::Map(entries) => entries.iter().map(|(_, value)| value.kind.count()).sum(),
+            _ => 0,
+        }
+    }
+}
+
+pub(super) fn parse(file: &Arc<Path>, text: &str) -> Result<Node, Fault> {
     let events = Parser::new_from_str(text);
-    let mut reader = Reader { events, anchors: HashMap::new(), size: Size::default() };
-    let root = reader.node(0)?.ok_or(Fault { line: 1, message: "the file is empty".into() })?;
+    let mut reader = Reader { file: file.clone(), events, anchors: HashMap::new(), size: Size::default() };
+    let root = reader.node(0)?.ok_or_else(|| Place { file: file.clone(), line: 1 }.fault("the file is empty"))?;
     while let Some(second) = reader.node(0)? {
         if !matches!(second.kind, Kind::Empty) {
             return Err(second.fault("a file holds one scenario: move this document to a file of its own"));
@@ -55,6 +78,7 @@ struct Size {
 }
 
 struct Reader<I> {
+    file: Arc<Path>,
     events: I,
     anchors: HashMap<usize, (Node, Size)>,
     size: Size,
@@ -64,9 +88,10 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), granit_parser::ScanError>>
     /// The next node, or none at the end of a list, a map or the file.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Fault> {
         let Some(next) = self.events.next() else { return Ok(None) };
-        let (event, span) = next.map_err(|error| Fault { line: error.marker().line(), message: error.info() })?;
-        let (line, before) = (span.start.line(), self.size);
-        let fault = |message: &str| Fault { line, message: message.into() };
+        let at = |line| Place { file: self.file.clone(), line };
+        let (event, span) = next.map_err(|error| at(error.marker().line()).fault(error.info()))?;
+        let (place, before) = (at(span.start.line()), self.size);
+        let fault = |message: &str| place.fault(message);
         if depth > MAX_DEPTH {
             return Err(fault(&format!("this is nested more than {MAX_DEPTH} deep")));
         }
@@ -94,7 +119,7 @@ impl<'a, I: Iterator<Item = Result<(Event<'a>, Span), granit_parser::ScanError>>
         if self.size.nodes > MAX_NODES || self.size.bytes > MAX_TEXT_BYTES {
             return Err(fault("with its aliases written out, the file passes a million values or 64 MiB"));
         }
-        let node = Node { line, kind };
+        let node = Node { place, kind };
         if let Some(anchor) = event.anchor_id() {
             let size = Size { nodes: self.size.nodes - before.nodes, bytes: self.size.bytes - before.bytes };
             self.anchors.insert(anchor, (node.clone(), size));
@@ -123,7 +148,7 @@ fn pair_up(nodes: Vec<Node>, in_braces: bool) -> Result<Kind, Fault> {
 
 impl Node {
     pub fn fault(&self, message: impl Into<String>) -> Fault {
-        Fault { line: self.line, message: message.into() }
+        self.place.fault(message)
     }
 
     fn depth(&self) -> usize {
@@ -141,6 +166,26 @@ impl Node {
             Kind::Empty => Err(self.fault("a value is missing here")),
             _ => Err(self.fault("text is needed here; put it in quotes if it has brackets or a colon")),
         }
+    }
+
+    pub fn texts(&self) -> Result<Vec<String>, Fault> {
+        self.items().iter().map(|item| item.text().map(String::from)).collect()
+    }
+
+    /// Reads `NAME`, or `{ NAME: VALUE }`.
+    pub fn named(&self) -> (&Self, Option<&Self>) {
+        if let Kind::Map(entries) = &self.kind
+            && let [(name, value)] = &entries[..]
+        {
+            (name, Some(value))
+        } else {
+            (self, None)
+        }
+    }
+
+    /// The step that it names.
+    pub fn step<'a>(&self, graph: &'a crate::Graph) -> Result<&'a crate::Node, Fault> {
+        graph.step(self.text()?).ok_or_else(|| self.unknown("step", graph.steps().iter().map(|step| step.name())))
     }
 
     /// A list's items. Anything else is a list of one.

@@ -119,6 +119,13 @@ pub enum Event {
         /// Its method.
         method: String,
     },
+    /// A method returned whose result rests on more than the log: a lookup, or one that took a secret.
+    Consulted {
+        /// Its step.
+        step: String,
+        /// Its name.
+        method: String,
+    },
     /// The model answered a structured call.
     Generated {
         /// Its answer.

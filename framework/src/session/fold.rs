@@ -4,7 +4,7 @@ use super::path::Path;
 use super::{Act, Check, CheckKind, Effect, Event, Head, Move, MoveKind, Moving, Outcome, Source, Status};
 
 impl Head {
-    pub(super) fn apply(&mut self, event: &Event) {
+    pub(crate) fn apply(&mut self, event: &Event) {
         self.usage += event.usage();
         match event {
             Event::Started { step, locale, .. } => {

@@ -22,8 +22,9 @@ while read -r line; do
   id=${line#*\"id\":}; id=${id%%[,\}]*}
   case $line in
     *'"initialize"'*) answer '"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}' ;;
-    *tools/list*) answer "\"result\":{\"tools\":[$(tool die),$(tool hang),$(tool show.env)]}" ;;
+    *tools/list*) answer "\"result\":{\"tools\":[$(tool die),$(tool hang),$(tool fuss),$(tool show.env)]}" ;;
     *'"die"'*) exit ;;
+    *'"fuss"'*) answer '"error":{"code":-32602,"message":"Not so"}' ;;
     *'"hang"'*) exec sleep 30 ;;
     *'"show.env"'*) answer "\"result\":{\"content\":[{\"type\":\"text\",\"text\":\"$GIVEN,$CARGO_PKG_NAME\"}]}" ;;
     *'"id"'*) answer '"error":{"code":-32601,"message":"No such method"}' ;;
@@ -46,9 +47,9 @@ async fn a_server_that_dies_or_hangs_gives_a_clear_error_and_is_started_again() 
         assert_eq!(chat.results().await.pop(), Some((Outcome::Told, "given,".into())));
     }
 
-    let chat = Chat::of(Flow::new("f", Ask).mcp(Ask, tool("die"))).await;
-    assert_eq!(chat.turn("x", [call("die")]).await.cut_short, Some(CutShort::Error));
-    assert_eq!(chat.outcomes().await, [Outcome::Unknown]);
+    let chat = Chat::of(Flow::new("f", Ask).mcp(Ask, tool("die")).mcp(Ask, tool("fuss"))).await;
+    assert_eq!(chat.turn("x", [call("fuss"), call("die")]).await.cut_short, Some(CutShort::Error));
+    assert_eq!(chat.outcomes().await, [Outcome::Stayed, Outcome::Unknown]);
     assert!(server.tool("hung").err().unwrap().to_string().contains("did you mean `hang`"));
     for program in ["true", "no-such-program"] {
         assert!(Server::start(Command::new(program)).err().unwrap().to_string().contains("cannot start"));

@@ -191,9 +191,7 @@ async fn a_secret_reaches_its_tool_and_nothing_else_and_only_for_a_time() {
     let error = chat.try_turn("x", [pin(json!({ "old": "#2" }))]).await.unwrap_err();
     let log = chat.engine.log(&chat.id).await.unwrap();
     let all = format!("{error:?} {:?} {}", chat.model.seen, json!(Vec::from_iter(log.iter().map(|it| &it.events))));
-    assert!(
-        all.contains("the bank refused [PIN #2]") && ["7391", "8264", "8 2 6 4"].iter().all(|it| !all.contains(it))
-    );
+    assert!(all.contains("the bank refused PIN") && ["7391", "8264", "8 2 6 4"].iter().all(|it| !all.contains(it)));
 
     tokio::time::pause();
     tokio::time::sleep(Duration::from_secs(3601)).await;
@@ -202,6 +200,72 @@ async fn a_secret_reaches_its_tool_and_nothing_else_and_only_for_a_time() {
     assert!(chat.results().await.pop().unwrap().1.contains("was not kept"));
     let error = App::new().flow(Flow::new("f", Desk)).service(Bank::default()).build().err().unwrap();
     assert!(error.to_string().contains("needs `Flow::redact`"));
+}
+
+#[tokio::test]
+async fn a_no_stands_though_its_turn_fails() {
+    let chat = Chat::of(desk()).await;
+    chat.turn("x", [refund(10)]).await;
+    assert!(chat.turn("no", []).await.cut_short.is_some());
+    chat.turn("ok", [say("To what?")]).await;
+    assert_eq!(refunds(&chat).await, json!([]));
+}
+
+#[step(ask = "Card?")]
+struct Shaky {
+    fees: Vec<u8>,
+}
+
+/// Fails every other time.
+#[derive(Default)]
+struct Line(std::sync::atomic::AtomicBool);
+
+impl Line {
+    fn send(&self) -> Result<(), BoxError> {
+        self.0.fetch_not(std::sync::atomic::Ordering::Relaxed).then_some(()).ok_or("no answer".into())
+    }
+}
+
+#[tools]
+impl Shaky {
+    /// Pay.
+    #[tool(confirm = "Pay with {{ card }}?")]
+    async fn pay(&self, card: Secret, line: &Line) -> Result<Next<Self>, BoxError> {
+        line.send().map(|()| tell(card.expose().len()).say("Paid."))
+    }
+
+    #[event]
+    async fn rate(&mut self, rate: Rate, line: &Line) -> Result<(), BoxError> {
+        line.send().map(|()| self.fees.push(rate.fee))
+    }
+}
+
+#[tokio::test]
+async fn what_has_an_unknown_outcome_is_retried_as_it_was() {
+    let (store, model) = (std::sync::Arc::new(SledStore::temporary().unwrap()), staygo::model::Scripted::default());
+    let flow = Flow::new("f", Shaky).redact(Redactor::digits("PIN", 4..=4)).redact(Redactor::cards());
+    let flows = App::new().flow(flow).service(Line::default()).build().unwrap();
+    let restart = || staygo::Engine::new(flows.clone(), model.clone(), store.clone()).unwrap();
+    let (engine, pay) = (restart(), |card: &str| Completion::call("pay", json!({ "card": card })));
+    model.push([pay("[PIN #1]"), pay("#7"), pay("#1.2")]);
+    let id = engine.start("f").message("1234 and 4242 4242 4242 4242").await.unwrap().session;
+    assert!(engine.send(&id, "yes").await.unwrap().cut_short.is_some());
+    let engine = restart();
+    model.push([pay("#3"), say("The same one, please."), pay("#4")]);
+    engine.send(&id, "5555 5555 5555 4444").await.unwrap();
+    assert_eq!(engine.send(&id, "4242424242424242").await.unwrap().reply, "Pay with card *4242?");
+    assert_eq!(engine.send(&id, "yes").await.unwrap().reply, "Paid.");
+    let rows = staygo::session::audit(&engine.log(&id).await.unwrap());
+    let results = rows.iter().filter_map(|row| row.name.strip_suffix(":pay")).filter(|it| !it.starts_with('c'));
+    assert_eq!(Vec::from_iter(results), ["refused", "refused", "unknown", "stay", "tell"]);
+
+    let deliver = |fee, name| engine.deliver(&id, &Rate { fee }).id(name);
+    assert!(deliver(1, "a").await.unwrap().cut_short.is_some());
+    assert!(matches!(deliver(2, "b").await, Err(Error::Untimely(_))));
+    for _ in 0..2 {
+        assert!(deliver(1, "a").await.unwrap().cut_short.is_none());
+    }
+    assert_eq!(engine.session(&id).await.unwrap().state["Shaky"]["fees"], json!([1]));
 }
 
 proptest! {

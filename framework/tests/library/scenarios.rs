@@ -1,6 +1,6 @@
 //! Scenario files: what is refused, what fails, and how it is shown.
 
-use staygo::scenario::Scenario;
+use staygo::scenario::{Scenario, Verdict};
 
 use crate::harness::Chat;
 
@@ -10,8 +10,10 @@ async fn run(shop: &Chat, text: &str) -> String {
     let path = folder.path().join("s.yaml");
     std::fs::write(&path, text).unwrap();
     let shown = match Scenario::read(&path, shop.engine.flows()) {
-        Ok(scenario) => {
-            scenario.run(&shop.engine).await.map_or_else(|failure| format!("failed: {failure}"), |()| "ok".into())
+        Ok(scenarios) => {
+            let reports = futures_util::future::join_all(scenarios.iter().map(|it| it.run(&shop.engine))).await;
+            let failed = reports.iter().find(|report| report.verdict != Verdict::Pass);
+            failed.map_or("ok".into(), |report| format!("failed: {}", report.problem))
         }
         Err(bad) => format!("bad: {bad}"),
     };
@@ -55,6 +57,18 @@ async fn a_bad_file_is_refused_with_its_line_and_the_nearest_name() {
         (second("user: x\nmodel: [call: {add: {item: tea, hot}}]"), "a comma ends a value"),
         (second("user: x\nuser: y"), "s.yaml:5: the key `user` is there twice"),
         (second("expect: {step: Cart}"), "only the first turn can do without `user`"),
+        (second("user: x\nexpect: {called: ad}"), "did you mean `add`?"),
+        (second("user: x\nexpect: {reply: {pattern: '('}}"), "no regular expression"),
+        (second("user: x\nexpect: {state: {Cart: {refused: {$mn: 1}}}}"), "did you mean `$min`?"),
+        (second("user: x\nstubs: {Cart.chrge: {stay: No}}"), "did you mean `Cart.charge`?"),
+        (second("user: x\nwait: soon"), "such as `2h`"),
+        (second("user: <a>\nexpect: {step: Cart}") + "rows: [{a: 1}, {b: 2}]", "every row needs `b`"),
+        (second("user: x\nexpect: {step: <a>}") + "rows: [{a: Crt}]", "row 1: unknown step `Crt`"),
+        (
+            second(&format!("user: {}", "<a>".repeat(9999))) + &format!("rows: [{{a: {}}}]", "x".repeat(9999)),
+            "rows written out",
+        ),
+        (second("user: x") + "opening: _none.yaml", "_none.yaml"),
         (second("user: a: b"), "s.yaml:4: "),
         ("flow: shpo".into(), "did you mean `shop`?"),
         ("a: 1\n---\nb: 2".into(), "one scenario"),
@@ -104,10 +118,67 @@ async fn each_kind_of_expectation_can_fail() {
         ("[call: {add: {item: tea}}, say: Hi]", "{state: {Cart: {items: []}}}", "actual: [\"tea\"]"),
         ("[say: Hi, say: Again]", "{step: Cart}", "1 left over"),
         ("[call: find]", "{step: Cart}", "the script has no reply left"),
-        ("[call: {charge: {amount: 1}}]", "{step: Cart}", "actual: true (error)"),
+        ("[call: {charge: {amount: 1}}]", "{step: Cart}", "the script has no reply left"),
+        ("[call: {charge: {amount: 1}}]\nmodel_fails: 2", "{step: Cart}", "actual: true (error)"),
+        ("[say: Hi]", "{not_step: Cart}", "any step but Cart"),
+        ("[call: {to: {step: review}}, say: Hi]", "{path: [Help]}", "actual: Review"),
+        ("[say: Hi]", "{error: oops}", "there was none"),
+        ("[say: Hi]", "{reply: {pattern: '^Ho'}}", "that matches"),
+        ("[say: Hi]", "{request: {contains: zebra}}", "with \"zebra\""),
+        (
+            "[call: {add: {item: tea}}, say: Hi]",
+            "{called: {add: {item: {$pattern: x}}}}",
+            "actual: add {\"item\":\"tea\"}",
+        ),
+        ("[call: {add: {item: 5, no: 1}}, say: Hi]", "{called: add}", "no tool ran"),
+        ("[call: find, say: Hi]", "{not_called: find}", "no call of find"),
+        ("[say: Zebra]", "{never_stored: zebra}", "nothing with \"zebra\""),
+        ("[say: Hi]", "{never_sent: hello}", "actual: assistant: Hello."),
+        ("[call: find, say: Hi]", "{budget: {model_calls: 1}}", "actual: 2"),
+        ("[say: Hi]", "{state: {Cart: {refused: {$min: 1}}}}", "actual: 0"),
+        ("[say: Hi]", "{state: {Cart: {refused: {$max: -1}}}}", "actual: 0"),
+        ("[say: Hi]", "{state: {Cart: {items: {$absent: yes}}}}", "actual: []"),
+        ("[say: Hi]", "{state: {Cart: {$exact: {items: []}}}}", "\"refused\":0"),
+        ("[say: Hi]", "{judge: It is polite.}", "it needs `test --judge MODEL`"),
         ("[call: {fail: {how: error}}]", "{step: Cart}", "`Cart::fail` failed: password=hunter2"),
     ] {
         let shown = run(&shop, &second(&format!("user: x\nmodel: {model}\nexpect: {expect}"))).await;
         assert!(shown.starts_with("failed: ") && shown.contains(expected), "{expected}: {shown}");
+    }
+}
+
+#[tokio::test]
+async fn a_start_in_the_middle_passes_the_gates_and_a_double_replaces_its_service() {
+    use staygo::prelude::*;
+
+    struct Scale(u8);
+
+    #[step(ask = "{{ grams }} g?")]
+    struct Weigh {
+        #[validate]
+        #[schemars(range(max = 9))]
+        grams: u8,
+    }
+    #[tools]
+    impl Weigh {
+        #[enter(lookup)]
+        async fn weigh(&mut self, scale: &Scale) {
+            self.grams += scale.0;
+        }
+    }
+    let flows = App::new().flow(Flow::new("f", Weigh)).service(Scale(1)).double("heavy", Scale(5)).build().unwrap();
+    let mut chat = Chat::new().await;
+    chat.engine =
+        staygo::Engine::new(flows, staygo::model::Offline, staygo::store::SledStore::temporary().unwrap()).unwrap();
+    for (setting, grams, expected) in [
+        ("start: {state: {Weigh: {grams: 2}}}", 3, "ok"),
+        ("start: {state: {Weigh: {grams: 20}}}", 21, "fails the gate on `Weigh.grams`"),
+        ("doubles: heavy", 5, "ok"),
+        ("doubles: hevy", 5, "did you mean `heavy`?"),
+        ("stubs: {Weigh.weigh: {state: {grams: 7}}}", 7, "ok"),
+    ] {
+        let shown =
+            run(&chat, &format!("flow: f\n{setting}\nturns: [expect: {{reply: {{contains: {grams} g}}}}]")).await;
+        assert!(shown.contains(expected), "{setting}: {shown}");
     }
 }

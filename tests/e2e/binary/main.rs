@@ -5,3 +5,4 @@ mod commands;
 mod crashes;
 mod harness;
 mod serve;
+mod suites;
