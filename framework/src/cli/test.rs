@@ -75,11 +75,14 @@ pub(super) async fn run(
     if options.record && std::env::var("CI").is_ok_and(|it| !matches!(&*it, "" | "0" | "false")) {
         return Err("nothing is recorded where the variable CI is set".into());
     }
+    if options.judge.as_deref() == Some("offline") {
+        return Err("`offline` is not an LLM, and cannot judge".into());
+    }
     let mut scenarios = read(&options.paths, flows)?;
     scenarios.retain(|it| options.name.as_ref().is_none_or(|part| it.name().contains(part)));
     scenarios.retain(|it| options.tag.is_empty() || it.tags.iter().any(|tag| options.tag.contains(tag)));
     if scenarios.is_empty() {
-        return Err("no scenario has this name and tag".into());
+        return Err("no scenario is left after --name and --tag".into());
     }
     let engine = Engine::new(flows.clone(), Offline, SledStore::temporary()?)?;
     let player = |name: &String| {

@@ -35,7 +35,8 @@ impl Turn<'_> {
         }
 
         let state = offer.owner.state(&self.session.states);
-        let stand_in = self.engine.0.rehearsal.as_ref().and_then(|it| it.stand_in(offer.owner, method, state));
+        let stand_in =
+            self.engine.0.rehearsal.as_ref().and_then(|it| it.stand_in(offer.owner, method, state, &arguments));
         let context = self.context(offer.owner, key);
         let running = async { if let Some(result) = stand_in { result } else { method.run(real, context).await } };
         let running = AssertUnwindSafe(running).catch_unwind();

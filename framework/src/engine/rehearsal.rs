@@ -6,13 +6,19 @@ use std::sync::Arc;
 
 use super::turn::Turn;
 use super::{Engine, Error, Parts};
-use crate::flow::{BoxError, Flows, Method, Node, Output};
+use crate::flow::{Arguments, BoxError, Flows, Method, Node, Output};
 use crate::session::Json;
 use crate::store::Store;
 
 pub(crate) trait Rehearsal: Send + Sync {
     /// The result to take in place of running a method on `state`, if there is one.
-    fn stand_in(&self, owner: &Node, method: &Method, state: &Json) -> Option<Result<Output, BoxError>>;
+    fn stand_in(
+        &self,
+        owner: &Node,
+        method: &Method,
+        state: &Json,
+        arguments: &Arguments,
+    ) -> Option<Result<Output, BoxError>>;
 
     /// Whether a placeholder in a message counts as the secret that it once stood for.
     fn is_masked(&self) -> bool {

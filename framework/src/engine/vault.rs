@@ -65,20 +65,21 @@ impl Turn<'_> {
         if secrets.is_empty() {
             return false;
         }
-        if keeps && self.engine.0.rehearsal.as_ref().is_some_and(|it| it.is_masked()) {
-            let secrets = Vec::from_iter(Hidden::placeholders(text));
-            let turn = secrets.first().and_then(|it| it.number.parse().ok()).unwrap_or_default();
-            self.engine.0.vault.keep((head.id.clone(), turn), secrets.into(), self.engine.flows().limits().secret_time);
-            return false;
-        }
         // A customer who has been asked nothing yet, or talks to a person, may say anything.
         let is_unguided = !head.asked || self.awaits_operator();
         let is_active = |step: &str| is_unguided || head.path.levels().any(|level| level.now.step == step);
-        let (redacted, secrets) = redact(secrets, is_active, head.turn + 1, text);
+        let (redacted, mut secrets) = redact(secrets, is_active, head.turn + 1, text);
+        if secrets.is_empty() && self.engine.0.rehearsal.as_ref().is_some_and(|it| it.is_masked()) {
+            secrets.extend(Hidden::placeholders(text));
+        }
         let has_secrets = !secrets.is_empty();
         if keeps && has_secrets {
             let time = self.engine.flows().limits().secret_time;
-            self.engine.0.vault.keep((head.id.clone(), head.turn + 1), secrets.into(), time);
+            self.engine.0.vault.keep(
+                (head.id.clone(), secrets[0].number.parse().unwrap_or_default()),
+                secrets.into(),
+                time,
+            );
         }
         *text = redacted;
         has_secrets

@@ -101,7 +101,12 @@ impl Check {
                 let expected = if *present { (*step).into() } else { format!("any step but {step}") };
                 unless((actual == *step) == *present, "step", &expected, &actual)
             }
-            Self::Path(steps) => unless(played.path == *steps, "path", &steps.join(", "), &played.path.join(", ")),
+            Self::Path(steps) => unless(
+                played.path == *steps,
+                "path",
+                &format!("[{}]", steps.join(", ")),
+                &format!("[{}]", played.path.join(", ")),
+            ),
             Self::Status(status) => {
                 let actual = stored.map_or("no session".into(), |it| it.status.to_string());
                 unless(actual == *status, "status", status, &actual)
@@ -142,7 +147,7 @@ impl Check {
                     .find(|(name, part)| !rest.any(|row| row.name == *name && contains(&row.detail, part)))?;
                 let shown = |name: &str, detail: &str| format!("{name} {detail}").trim_end().to_owned();
                 let actual = Vec::from_iter(all.iter().map(|row| shown(&row.name, &row.detail))).join("\n");
-                Some(Mismatch::new("audit", format!("in its place, the row {}", shown(name, part)), actual))
+                Some(Mismatch::new("audit", format!("after the rows before it, the row {}", shown(name, part)), actual))
             }
             Self::State { path, value } => {
                 let step = stored.and_then(|stored| stored.state.get(&path[0])).unwrap_or(&Value::Null);
@@ -151,10 +156,10 @@ impl Check {
                 (!matches(value, actual)).then(|| Mismatch::new(path.join("."), value, shown()))
             }
             Self::Called { tool, arguments, present } => {
-                let is_found = played.ran.iter().any(|(name, given)| name == tool && matches(arguments, Some(given)));
+                let is_found = played.ran.iter().any(|it| it.method == tool && matches(arguments, Some(&it.arguments)));
                 let expected = format!("{} of {tool} {arguments}", if *present { "a call" } else { "no call" });
                 let actual =
-                    Vec::from_iter(played.ran.iter().map(|(tool, given)| format!("{tool} {given}"))).join("\n");
+                    Vec::from_iter(played.ran.iter().map(|it| format!("{} {}", it.method, it.arguments))).join("\n");
                 unless(
                     is_found == *present,
                     "called",

@@ -45,7 +45,6 @@ pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Faul
         let step = |node: &Node| Ok(node.step(graph)?.name());
         match key.text()? {
             "step" => add(node, Check::Step { step: step(node)?, present: true }),
-            "not_step" => add(node, Check::Step { step: step(node)?, present: false }),
             "path" => add(node, Check::Path(node.items().iter().map(step).collect::<Result<_, _>>()?)),
             "status" => {
                 add(node, Check::Status(node.one_of("status", ["running", "waiting", "completed", "failed"])?.into()))
@@ -70,6 +69,7 @@ pub(super) fn parse(node: &Node, graph: &Graph) -> Result<Vec<Expectation>, Faul
             key => {
                 for item in node.items() {
                     let check = match key {
+                        "not_step" => Check::Step { step: step(item)?, present: false },
                         "stayed" => Check::Stayed(phrase(item)?),
                         "never_stored" => Check::NeverStored(phrase(item)?),
                         "never_sent" => Check::NeverSent(phrase(item)?),
@@ -105,7 +105,8 @@ fn texts(node: &Node) -> Result<Vec<(&Node, Text)>, Fault> {
 /// A tool's name, or `{TOOL: some of its arguments}`.
 fn call(node: &Node, present: bool, graph: &Graph) -> Result<Check, Fault> {
     let (name, arguments) = node.named();
-    let tool = name.one_of("tool", Vec::from_iter(graph.steps().iter().flat_map(|it| it.tools()).map(|it| it.name)))?;
+    let tool = name
+        .one_of("tool", Vec::from_iter(graph.steps().iter().flat_map(|it| it.methods()).map(|it| it.signature.name)))?;
     let arguments = arguments.map_or(Ok(json!({})), |it| to_json(it, &arguments_of(tool, graph), Misfit::Match))?;
     Ok(Check::Called { tool: tool.into(), arguments, present })
 }

@@ -34,8 +34,7 @@ pub(crate) async fn scenario(engine: &Engine, session: &str) -> Result<(String, 
         }
         turns.push(turn);
     }
-    let is_masked = log.iter().flat_map(|it| &it.events).any(|it| matches!(it, Event::Message { redacted: true, .. }));
-    (file["masked"], file["turns"]) = (json!(is_masked.then_some(true)), turns.into());
+    (file["sealed"], file["turns"]) = (true.into(), turns.into());
     let text = write::yaml(&format!("The session {session}."), file);
 
     let root = yaml::parse(&Path::new("the export").into(), &text).map_err(super::BadScenario::from)?;
@@ -52,7 +51,6 @@ fn turn(events: &[&Event], graph: &Graph) -> Value {
             Event::Message { text, choice: None, .. } => turn = write::turn(&Cause::User(text.clone())),
             Event::Message { text, .. } => turn = write::turn(&Cause::Choose(text.clone())),
             Event::Outside { act, .. } => turn = write::turn(&Cause::Act(act.clone())),
-            Event::Generated { text, .. } => replies.push(Completion::say(text)),
             Event::Model { calls, .. } => {
                 // Words that were not delivered are not stored, and an empty reply is not delivered either.
                 let is_last = !later.iter().any(|it| matches!(it, Event::Model { .. }));
@@ -76,7 +74,8 @@ fn turn(events: &[&Event], graph: &Graph) -> Value {
             }
             Event::Reply(reply) => {
                 (turn["stubs"], turn["model"]) = (stubs.written(), write::script(&replies));
-                if matches!(reply.cut_short, Some(CutShort::Error | CutShort::Crash)) {
+                let is_explained = stubs.0.values().flatten().any(|stub| stub.error.is_some());
+                if matches!(reply.cut_short, Some(CutShort::Error | CutShort::Crash)) && !is_explained {
                     turn["model_fails"] = (replies.len() + 1).into();
                 }
                 let words = Some(reply.text.trim()).filter(|it| !it.is_empty()).map(|it| json!({ "contains": it }));
@@ -101,7 +100,7 @@ fn result(step: &str, later: &[&Event], graph: &Graph) -> Stub {
         Some(Event::Reply(reply)) if !goes_on && reply.cut_short.is_none() => Some(reply.text.clone()),
         _ => None,
     };
-    for event in later {
+    for (index, event) in later.iter().enumerate() {
         match event {
             Event::State { step: changed, value } if changed == step => stub.state = Some(json!(value)),
             Event::Result { outcome: Outcome::Told, text, .. } | Event::Instructed(text) => {
@@ -126,6 +125,7 @@ fn result(step: &str, later: &[&Event], graph: &Graph) -> Stub {
                     ..stub
                 };
             }
+            Event::Entered if matches!(later.get(index + 1), Some(Event::Instructed(_))) => {}
             Event::Entered | Event::Left | Event::Kept { .. } | Event::Model { .. } | Event::Reply(_) => break,
             _ => {}
         }

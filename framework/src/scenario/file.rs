@@ -30,7 +30,7 @@ pub(super) const KEYS: [&str; 14] = [
     "tags",
     "budget",
     "min_pass_rate",
-    "masked",
+    "sealed",
 ];
 /// An opening may have the keys up to `turns`.
 const SHARED_KEYS: usize = 8;
@@ -44,7 +44,7 @@ pub struct Scenario {
     pub(super) min_pass_rate: f64,
     pub(super) setting: Setting,
     pub(super) stubs: Stubs,
-    pub(super) is_masked: bool,
+    pub(super) is_sealed: bool,
     pub(super) turns: Vec<Turn>,
     /// For the whole conversation.
     pub(super) budget: Vec<Expectation>,
@@ -75,7 +75,12 @@ impl Scenario {
     pub(super) fn of(root: &Node, flows: &Flows) -> Result<Vec<Self>, BadScenario> {
         let [.., opening, rows, _, _, _, _] = root.fields(KEYS)?;
         let beside = |name: &Node| Ok::<_, Fault>(root.place.file.with_file_name(name.text()?));
-        let opening = opening.map(|name| load(&beside(name)?.into())).transpose()?;
+        let found = |name: &Node| {
+            Some(beside(name)?)
+                .filter(|it| it.exists())
+                .ok_or_else(|| name.fault("there is no such file beside this one"))
+        };
+        let opening = opening.map(|name| load(&found(name)?.into())).transpose()?;
         let Some(rows) = rows else { return Ok(vec![Self::parse(root, opening.as_ref(), None, flows)?]) };
         let files = Vec::from_iter([root.clone()].into_iter().chain(opening));
         let filled = (1..).zip(rows::fill(rows, &files)?);
@@ -98,7 +103,7 @@ impl Scenario {
         if let Some(index) = (SHARED_KEYS..KEYS.len()).find(|&index| shared[index].is_some()) {
             return Err(shared[index].unwrap_or(root).fault(format!("an opening cannot have `{}`", KEYS[index])));
         }
-        let [flow, today, context, locale, start, doubles, stubs, _, _, _, tags, budget, rate, masked] =
+        let [flow, today, context, locale, start, doubles, stubs, _, _, _, tags, budget, rate, sealed] =
             std::array::from_fn(|index| own[index].or(shared[index]));
         let flow = flow.ok_or_else(|| root.fault("`flow` is missing"))?;
         let graph = flows.get(flow.text()?).map_err(|error| flow.fault(error.to_string()))?;
@@ -122,7 +127,7 @@ impl Scenario {
             let text = rate.text()?;
             let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |percent| (percent.trim(), 100.0));
             let number = number.parse::<f64>().ok().map(|it| it / whole).filter(|it| *it > 0.0 && *it <= 1.0);
-            number.ok_or_else(|| rate.fault("write a rate above 0, such as 0.8 or 80%"))
+            number.ok_or_else(|| rate.fault("write a rate above 0 and up to 1, such as 0.8 or 80%"))
         };
         Ok(Self {
             path: root.place.file.clone(),
@@ -131,7 +136,7 @@ impl Scenario {
             min_pass_rate: rate.map_or(Ok(1.0), read_rate)?,
             setting,
             stubs: Stubs::parse(stubs, graph)?,
-            is_masked: masked.map_or(Ok(false), is_set)?,
+            is_sealed: sealed.map_or(Ok(false), is_set)?,
             turns,
             budget: budget.map_or(Ok(Vec::new()), expect::budget)?,
         })

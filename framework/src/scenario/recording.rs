@@ -76,13 +76,14 @@ impl Recording {
             (call.request.recorded(), call)
         });
         let again = format!("Record it again with: test --record --model {} {}", self.model, scenario.path.display());
-        Replay { left: Mutex::new(calls.collect()), again }
+        Replay { left: Mutex::new(calls.collect()), history: Mutex::default(), again }
     }
 }
 
 pub(super) struct Replay {
     /// Each call with the text of its request.
     left: Mutex<Vec<(String, Recorded)>>,
+    history: Mutex<Vec<String>>,
     pub again: String,
 }
 
@@ -95,7 +96,7 @@ impl Replay {
 #[async_trait]
 impl Model for Replay {
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
-        let (asked, mut left) = (Asked::of(&request).recorded(), lock(&self.left));
+        let (asked, mut left) = (Asked::of(&request, &mut lock(&self.history)).recorded(), lock(&self.left));
         // Structured calls can run at once, and so come in any order.
         let candidates = if request.output.is_some() { left.len() } else { 1 };
         let Some(index) = left.iter().take(candidates).position(|(recorded, _)| *recorded == asked) else {

@@ -52,13 +52,23 @@ impl<'a> Row<'a> {
                     .collect::<Result<_, _>>()?,
             ),
             Kind::Scalar { text, quoted } => {
-                match text.strip_prefix('<').and_then(|rest| self.cell(rest.strip_suffix('>')?)) {
-                    Some(cell) => cell.kind.clone(),
+                match text
+                    .strip_prefix('<')
+                    .and_then(|rest| rest.strip_suffix('>'))
+                    .filter(|it| !it.contains(['<', ' ']))
+                {
+                    Some(name) => {
+                        let cell =
+                            self.cell(name).ok_or_else(|| node.fault(format!("a row has no column `{name}`")))?;
+                        let (nodes, bytes) = cell.kind.size();
+                        (self.nodes, self.bytes) = (self.nodes + nodes, self.bytes + bytes);
+                        cell.kind.clone()
+                    }
                     None => Kind::Scalar { text: self.fill_text(node, text)?.into(), quoted: *quoted },
                 }
             }
         };
-        self.nodes += if let Kind::Scalar { .. } = node.kind { kind.count() } else { 1 };
+        self.nodes += 1;
         self.check_size(node)?;
         Ok(Node { kind, ..node.clone() })
     }

@@ -11,7 +11,7 @@ use super::check::{Check, Mismatch, Observed};
 use super::coverage::Covered;
 use super::recording::Recording;
 use super::stage::{Stage, noon};
-use super::stubs::{StandIns, Stubs};
+use super::stubs::{self, StandIns, Stubs};
 use super::turn::Turn;
 use super::witness::Witness;
 use super::yaml::Place;
@@ -125,7 +125,7 @@ impl Scenario {
         let reads = records || self.turns.iter().flat_map(|it| &it.expectations).any(|it| it.check.reads_requests());
         let witness = Arc::new(Witness::new(model, reads));
         let stubs = Mutex::new([Stubs::default(), self.stubs.clone()]);
-        let stand_ins = Arc::new(StandIns { stubs, is_masked: self.is_masked });
+        let stand_ins = Arc::new(StandIns { stubs, is_sealed: self.is_sealed });
         let mut stage = Stage::new(&engine, &self.setting, witness.clone(), stand_ins.clone());
         stage.now = now.unwrap_or(stage.now);
         let (began, mut report) = (stage.now.clone(), Report::default());
@@ -217,6 +217,18 @@ async fn findings(turn: &Turn, observed: &Observed<'_>, is_live: bool, options: 
     let broken =
         observed.played.broken_invariant.map(|it| whole(Verdict::Fail, "invariant", it, "it does not hold".into()));
     let mut found = broken.unwrap_or_default();
+    // A fault that never came has tested nothing.
+    let unused = turn
+        .stubs
+        .0
+        .keys()
+        .filter(|name| !observed.played.ran.iter().any(|it| stubs::name(it.step, it.method) == **name));
+    found.extend(unused.flat_map(|name| {
+        whole(Verdict::Fail, "stubs", "every stub of the turn is used", format!("{name} was not called"))
+    }));
+    if turn.model_fails.is_some_and(|first| observed.witness.calls_in_turn() < first) {
+        found.extend(whole(Verdict::Fail, "model_fails", "that call is made", "the turn had fewer".into()));
+    }
     // An apology would otherwise pass for a reply.
     let implied =
         (!expects(|check| matches!(check, Check::CutShort(_)))).then_some((&turn.place, &Check::CutShort(false)));

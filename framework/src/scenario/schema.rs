@@ -19,7 +19,8 @@ pub(crate) fn schema(flows: &Flows) -> Value {
     let flag = json!({ "type": ["boolean", "string"] });
     let steps = Vec::from_iter(flows.iter().flat_map(|graph| graph.steps()).map(|step| step.name()));
     // A row's column can stand for any value.
-    let step = json!({ "anyOf": [{ "enum": steps }, { "type": "string", "pattern": "<.+>" }] });
+    let one_of = |names| json!({ "anyOf": [{ "enum": names }, { "type": "string", "pattern": "<.+>" }] });
+    let step = one_of(json!(steps));
     let (texts, named) = (list(text.clone()), list(map.clone()));
     let words = object(json!({ "contains": texts, "lacks": texts, "pattern": texts }));
     let budget = object(json!({ "model_calls": text, "tokens": text }));
@@ -28,10 +29,10 @@ pub(crate) fn schema(flows: &Flows) -> Value {
     }));
     let stubs = json!({ "type": "object", "additionalProperties": list(stub) });
     let expect = object(json!({
-        "step": step, "path": list(step.clone()), "status": { "enum": ["running", "waiting", "completed", "failed"] },
+        "step": step, "path": list(step.clone()), "status": one_of(json!(["running", "waiting", "completed", "failed"])),
         "stayed": texts, "cut_short": flag, "error": text, "reply": words, "request": words, "choices": texts, "state": map,
         "audit": named, "called": named, "not_called": named, "never_stored": texts, "never_sent": texts, "budget": budget,
-        "judge": texts, "not_step": step,
+        "judge": texts, "not_step": list(step.clone()),
     }));
     let turn = object(json!({
         "user": text, "choose": text, "operator": map, "event": map, "restart": flag, "today": text, "wait": text, "stubs": stubs,
@@ -41,7 +42,7 @@ pub(crate) fn schema(flows: &Flows) -> Value {
         "flow": { "enum": Vec::from_iter(flows.iter().map(|graph| graph.name())) }, "today": text, "context": true, "locale": text,
         "start": object(json!({ "step": step, "state": map })), "doubles": texts, "stubs": stubs,
         "turns": { "type": "array", "items": turn }, "opening": text, "rows": { "type": "array", "items": map }, "tags": texts,
-        "budget": budget, "min_pass_rate": text, "masked": flag,
+        "budget": budget, "min_pass_rate": text, "sealed": flag,
     }));
     (file["$schema"], file["required"]) = ("http://json-schema.org/draft-07/schema#".into(), json!(["turns"]));
     file

@@ -1,6 +1,6 @@
 //! One session, played turn by turn on a clock of its own, and read back from the store after each.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
@@ -8,12 +8,14 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use super::cause::Cause;
+use super::coverage::Part;
 use super::setting::Setting;
 use super::trace::Trace;
 use super::witness::Witness;
 use crate::engine::Rehearsal;
-use crate::session::{Act, Hold, Record};
-use crate::{Answer, Engine, Error, Snapshot};
+use crate::flow::{Arguments, Method, Output};
+use crate::session::{Act, Hold, Json, Record};
+use crate::{Answer, BoxError, Engine, Error, Node, Snapshot, lock};
 
 pub(super) struct Stage<'a> {
     setting: &'a Setting,
@@ -23,6 +25,39 @@ pub(super) struct Stage<'a> {
     pub last: Option<Answer>,
     pub log: Vec<Record>,
     pub trace: Trace,
+    methods: Arc<Methods>,
+}
+
+/// Notes each method that runs or is stood in for. The log does not show that of a turn that fails.
+struct Methods {
+    rehearsal: Arc<dyn Rehearsal>,
+    ran: Mutex<Vec<Ran>>,
+}
+
+pub(super) struct Ran {
+    pub step: &'static str,
+    pub method: &'static str,
+    pub arguments: Value,
+    pub is_stubbed: bool,
+}
+
+impl Rehearsal for Methods {
+    fn stand_in(
+        &self,
+        owner: &Node,
+        method: &Method,
+        state: &Json,
+        arguments: &Arguments,
+    ) -> Option<Result<Output, BoxError>> {
+        let result = self.rehearsal.stand_in(owner, method, state, arguments);
+        let (step, method, arguments) = (owner.name(), method.signature.name, arguments.clone().into());
+        lock(&self.ran).push(Ran { step, method, arguments, is_stubbed: result.is_some() });
+        result
+    }
+
+    fn is_masked(&self) -> bool {
+        self.rehearsal.is_masked()
+    }
 }
 
 /// What one turn did.
@@ -33,8 +68,7 @@ pub(super) struct Played {
     pub first_record: usize,
     /// The steps that it entered.
     pub path: Vec<&'static str>,
-    /// The tools that ran, with their arguments.
-    pub ran: Vec<(String, Value)>,
+    pub ran: Vec<Ran>,
     pub broken_invariant: Option<&'static str>,
 }
 
@@ -56,9 +90,10 @@ pub(super) fn noon(day: Date) -> Option<ZonedDateTime> {
 
 impl<'a> Stage<'a> {
     pub fn new(engine: &Engine, setting: &'a Setting, model: Arc<Witness>, rehearsal: Arc<dyn Rehearsal>) -> Self {
-        let engine = engine.rehearsing(setting.flows.clone(), rehearsal).with_model(model);
+        let methods = Arc::new(Methods { rehearsal, ran: Mutex::default() });
+        let engine = engine.rehearsing(setting.flows.clone(), methods.clone()).with_model(model);
         let now = setting.today.and_then(noon).unwrap_or_else(ZonedDateTime::now);
-        Self { setting, engine, now, last: None, log: Vec::new(), trace: Trace::default() }
+        Self { setting, engine, now, last: None, log: Vec::new(), trace: Trace::default(), methods }
     }
 
     pub fn restart(&mut self) {
@@ -85,7 +120,10 @@ impl<'a> Stage<'a> {
             self.log.extend(log);
             stored = Some(snapshot);
         }
-        let (path, ran) = (std::mem::take(&mut self.trace.path), std::mem::take(&mut self.trace.ran));
+        let (path, ran) = (std::mem::take(&mut self.trace.path), std::mem::take(&mut *lock(&self.methods.ran)));
+        self.trace
+            .covered
+            .extend(ran.iter().filter(|it| !it.is_stubbed).map(|it| Part::Tool { step: it.step, tool: it.method }));
         Ok(Played { result, stored, first_record, path, ran, broken_invariant })
     }
 

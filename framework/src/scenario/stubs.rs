@@ -10,7 +10,7 @@ use super::value::{Misfit, patched, to_json};
 use super::yaml::{Fault, Node};
 use crate::engine::Rehearsal;
 use crate::flow::shape::Shape;
-use crate::flow::{Decision, Method, Output, Verdict};
+use crate::flow::{Arguments, Decision, Method, Output, Reach, Verdict};
 use crate::session::{Json, Move, MoveKind};
 use crate::{BoxError, Graph, lock};
 
@@ -42,6 +42,7 @@ impl Stubs {
         let mut stubs = Self::default();
         let methods = || graph.steps().iter().flat_map(|step| step.methods().map(move |it| (step, it.signature.name)));
         for (key, results) in node.map_or(Ok(&[][..]), Node::entries)? {
+            results.items().first().ok_or_else(|| results.fault("a stub needs a result"))?;
             let names = Vec::from_iter(methods().map(|(step, method)| name(step.name(), method)));
             let key = key.one_of("method", names.iter().map(String::as_str))?;
             let owner = methods().find(|(step, method)| name(step.name(), method) == key).map(|(step, _)| step);
@@ -117,16 +118,26 @@ impl Stub {
 /// The stubs of one run: the current turn's, and then the whole scenario's.
 pub(super) struct StandIns {
     pub stubs: Mutex<[Stubs; 2]>,
-    pub is_masked: bool,
+    /// Whether nothing may reach the world, and secrets are masked.
+    pub is_sealed: bool,
 }
 
 impl Rehearsal for StandIns {
-    fn stand_in(&self, owner: &crate::Node, method: &Method, state: &Json) -> Option<Result<Output, BoxError>> {
+    fn stand_in(
+        &self,
+        owner: &crate::Node,
+        method: &Method,
+        state: &Json,
+        _: &Arguments,
+    ) -> Option<Result<Output, BoxError>> {
         let name = name(owner.name(), method.signature.name);
-        Some(lock(&self.stubs).iter_mut().find_map(|stubs| stubs.take(&name))?.output(owner, state))
+        let stub = lock(&self.stubs).iter_mut().find_map(|stubs| stubs.take(&name));
+        let is_barred = self.is_sealed && method.signature.reach != Reach::State;
+        stub.map(|stub| stub.output(owner, state))
+            .or(is_barred.then(|| Err("it has no stub, and the scenario is sealed".into())))
     }
 
     fn is_masked(&self) -> bool {
-        self.is_masked
+        self.is_sealed
     }
 }

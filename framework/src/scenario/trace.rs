@@ -1,69 +1,55 @@
-//! Follows a log, and notes the steps that it enters, the edges that it takes and the tools that run.
+//! Follows a log, and notes the steps that it enters and the edges that it takes.
 
 use std::collections::VecDeque;
 
-use serde_json::Value;
-
 use super::coverage::{Covered, Part};
-use crate::session::{Act, Call, Event, Head, Hold, MoveKind, Outcome, Source};
+use crate::session::{Act, Event, Head, MoveKind, Outcome};
 use crate::{EdgeKind, Graph, Node};
 
 #[derive(Default)]
 pub(super) struct Trace {
     head: Head,
-    /// The calls that have no result yet, with whether each can have run.
-    open: VecDeque<(Call, bool)>,
-    /// The latest call, with the step or set that its method belongs to.
-    latest: Option<(Call, &'static str)>,
+    /// The tools of the calls that have no result yet.
+    open: VecDeque<String>,
+    /// The step or set whose method has decided on a move.
+    mover: Option<&'static str>,
     /// The kind of the next move's edge, where the move itself does not show it. An operator's has none.
     cause: Option<Option<EdgeKind>>,
     pub covered: Covered,
-    /// These two are taken after each turn.
+    /// It is taken after each turn.
     pub path: Vec<&'static str>,
-    pub ran: Vec<(String, Value)>,
 }
 
 impl Trace {
     pub fn follow(&mut self, event: &Event, graph: &Graph) {
         let Some(here) = graph.step(&self.head.step).or(graph.steps().first()) else { return };
+        let fallback = Some(EdgeKind::Fallback);
         match event {
             Event::Model { .. } | Event::Code { .. } => {
-                let can_run = !matches!(event, Event::Code { source: Source::Denied, .. });
-                self.open = event.calls().iter().map(|call| (call.clone(), can_run)).collect();
+                self.open = event.calls().iter().map(|it| it.tool.clone()).collect()
             }
             Event::Result { outcome, .. } => {
-                let ran = self.open.pop_front().filter(|(_, can_run)| *can_run).map(|(call, _)| call);
-                if let Some(call) =
-                    ran.filter(|_| !matches!(outcome, Outcome::Refused | Outcome::Skipped | Outcome::Noted))
-                {
-                    self.latest = Some((call.clone(), owner(&call.tool, here, graph).name()));
-                    self.cause = (*outcome == Outcome::Rejected).then_some(Some(EdgeKind::Fallback));
-                    if *outcome != Outcome::Held {
-                        self.count_call(graph);
-                    }
+                if let (Some(tool), Outcome::Went | Outcome::Rejected) = (self.open.pop_front(), outcome) {
+                    self.mover = (*outcome == Outcome::Went).then(|| owner(&tool, here, graph).name());
+                    self.cause = (*outcome == Outcome::Rejected).then_some(fallback);
                 }
             }
-            Event::Held(Hold::Operator { .. }) => self.count_call(graph),
-            Event::Check(check) if !check.passed && self.head.moving.is_some() => {
-                self.cause.get_or_insert(Some(EdgeKind::Fallback));
+            Event::Check(check) if !check.passed && check.target == "context" => {
+                self.covered.insert(Part::Edge { from: "", to: here.name(), kind: EdgeKind::Fallback });
             }
-            Event::Check(check) if check.passed && self.cause == Some(Some(EdgeKind::Fallback)) => self.cause = None,
-            Event::Stuck => (self.cause, self.latest) = (Some(Some(EdgeKind::WayOut)), None),
+            Event::Check(check) if !check.passed && self.head.moving.is_some() => {
+                _ = self.cause.get_or_insert(fallback)
+            }
+            Event::Check(check) if check.passed && self.cause == Some(fallback) => self.cause = None,
+            Event::Stuck => (self.cause, self.mover) = (Some(Some(EdgeKind::WayOut)), None),
             Event::Outside { act: Act::Resume { .. }, .. } => self.cause = Some(None),
             Event::Go(step) => {
                 let plain = if step.kind == MoveKind::Call { EdgeKind::Call } else { EdgeKind::Go };
-                let from = self.latest.take().map_or(here.name(), |(_, owner)| owner);
+                let from = self.mover.take().unwrap_or(here.name());
                 let edge = self.cause.take().unwrap_or(Some(plain)).zip(graph.step(&step.to));
                 self.covered.extend(edge.map(|(kind, to)| Part::Edge { from, to: to.name(), kind }));
             }
-            Event::Started { step, .. } if step != here.name() => {
-                self.covered.extend(graph.step(step).map(|to| Part::Edge {
-                    from: "",
-                    to: to.name(),
-                    kind: EdgeKind::Fallback,
-                }));
-            }
-            Event::Reply(_) | Event::Entered => (self.latest, self.cause) = (None, None),
+            Event::Reply(_) | Event::Entered => (self.mover, self.cause) = (None, None),
             _ => {}
         }
         let visit = self.head.visit;
@@ -72,13 +58,6 @@ impl Trace {
             self.path.push(step.name());
             self.covered.insert(Part::Step(step.name()));
         }
-    }
-
-    fn count_call(&mut self, graph: &Graph) {
-        let Some((call, owner)) = &self.latest else { return };
-        let tool = graph.step(owner).and_then(|owner| owner.tools().find(|tool| tool.name == call.tool));
-        self.covered.extend(tool.map(|tool| Part::Tool { step: owner, tool: tool.name }));
-        self.ran.push((call.tool.clone(), serde_json::from_str(&call.arguments).unwrap_or_default()));
     }
 }
 

@@ -39,7 +39,7 @@ impl Turn {
             wait.map(|wait| wait.text()?.parse().map_err(|_| wait.fault("write a time such as `2h` or `3 days`")));
         let first_to_fail = |node: &Node| match node.text()?.parse() {
             Ok(number @ 1..) => Ok(Some(number)),
-            _ => Ok(is_set(node)?.then_some(1)),
+            _ => is_set(node).map(|it| it.then_some(1)).map_err(|_| node.fault("write `true`, or a number from 1")),
         };
         Ok(Self {
             place: node.place.clone(),

@@ -14,14 +14,15 @@ use crate::model::{Completion, Message, Model, ModelError, Request};
 pub(super) struct Asked {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<Vec<String>>,
-    /// The history since the model last spoke.
+    /// The history that was not in the request before.
     pub new: Vec<String>,
     #[serde(skip)]
     older: Vec<String>,
 }
 
 impl Asked {
-    pub fn of(request: &Request) -> Self {
+    /// `before` is the history of the latest request, which this replaces. Structured calls have none.
+    pub fn of(request: &Request, before: &mut Vec<String>) -> Self {
         let mut prompt = Vec::from_iter(request.system.lines().map(String::from));
         for tool in request.tools {
             prompt.extend([format!("{}(): {}", tool.name, tool.description), format!("  {}", tool.parameters)]);
@@ -34,10 +35,11 @@ impl Asked {
                 .iter()
                 .fold(format!("assistant: {text}"), |line, call| format!("{line} {} {}", call.tool, call.arguments)),
         };
-        let spoke =
-            request.messages.iter().rposition(|it| matches!(it, Message::Assistant { .. })).map_or(0, |at| at + 1);
-        let (older, new) = request.messages.split_at(spoke);
-        Self { prompt: Some(prompt), new: new.iter().map(line).collect(), older: older.iter().map(line).collect() }
+        let (mut older, mut none) = (Vec::from_iter(request.messages.iter().map(line)), Vec::new());
+        let before = if request.output.is_some() { &mut none } else { before };
+        let known = older.iter().zip(&*before).take_while(|(one, other)| one == other).count();
+        before.clone_from(&older);
+        Self { prompt: Some(prompt), new: older.split_off(known), older }
     }
 
     /// All that a recording keeps of it.
@@ -59,6 +61,7 @@ pub(super) struct Witness {
 #[derive(Default)]
 struct Seen {
     calls: Vec<(Asked, Option<Completion>)>,
+    history: Vec<String>,
     /// Where the current turn's calls begin.
     turn: usize,
     first_to_fail: Option<usize>,
@@ -75,6 +78,11 @@ impl Witness {
     pub fn begin_turn(&self, first_to_fail: Option<usize>) {
         let mut seen = lock(&self.seen);
         (seen.turn, seen.first_to_fail, seen.error) = (seen.calls.len(), first_to_fail, None);
+    }
+
+    pub fn calls_in_turn(&self) -> usize {
+        let seen = lock(&self.seen);
+        seen.calls.len() - seen.turn
     }
 
     pub fn error(&self) -> Option<ModelError> {
@@ -109,10 +117,13 @@ impl Model for Witness {
     async fn complete(&self, request: Request<'_>) -> Result<Completion, ModelError> {
         let index = {
             let mut seen = lock(&self.seen);
-            seen.calls.push((if self.reads_requests { Asked::of(&request) } else { Asked::default() }, None));
+            let mut history = seen.history.clone();
+            seen.calls
+                .push((if self.reads_requests { Asked::of(&request, &mut history) } else { Asked::default() }, None));
             if seen.first_to_fail.is_some_and(|first| seen.calls.len() - seen.turn >= first) {
                 return Err(ModelError::new("of the scenario", "it has `model_fails`"));
             }
+            seen.history = history;
             seen.calls.len() - 1
         };
         let result = self.model.complete(request).await;

@@ -49,12 +49,17 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    /// How many values it is made of.
-    pub fn count(&self) -> usize {
-        1 + match self {
-            Self::List(items) => items.iter().map(|item| item.kind.count()).sum(),
-            Self::Map(entries) => entries.iter().map(|(_, value)| value.kind.count()).sum(),
-            _ => 0,
+    /// How many values it is made of, and their bytes.
+    pub fn size(&self) -> (usize, usize) {
+        let add = |(nodes, bytes), node: &Node| {
+            let size = node.kind.size();
+            (nodes + size.0, bytes + size.1)
+        };
+        match self {
+            Self::Empty => (1, 0),
+            Self::Scalar { text, .. } => (1, text.len()),
+            Self::List(items) => items.iter().fold((1, 0), add),
+            Self::Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).fold((1, 0), add),
         }
     }
 }

@@ -99,5 +99,10 @@ fn a_real_session_becomes_a_scenario_that_passes_with_its_secrets_masked() {
     let scenario = demo.ok(&format!("sessions export {id} --scenario"), "");
     assert!(scenario.contains("\"completed\"") && !scenario.contains("4242 4242"), "{scenario}");
     demo.write("scenarios/real.yaml", &scenario);
+    let credit = Demo::new();
+    credit.ok("chat credit", "car\n$90,000\n$10,000\n");
+    let scenario = credit.ok(&format!("sessions export {} --scenario", credit.only_session()), "");
+    credit.write("scenarios/unstubbed.yaml", &scenario.replace("stubs:", "# stubs:"));
+    assert!(credit.run("test", "").out.contains("the scenario is sealed"));
     demo.ok("test", "");
 }

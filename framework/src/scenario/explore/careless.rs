@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::values::{Known, scalars};
 use crate::engine::Rehearsal;
 use crate::flow::shape::Shape;
-use crate::flow::{Method, Output, Reach, Trigger};
+use crate::flow::{Arguments, Method, Output, Reach, Trigger};
 use crate::model::{Completion, Model, ModelError, Request};
 use crate::scenario::cause::Cause;
 use crate::scenario::stubs::{self, Stub, Stubs};
@@ -59,7 +59,7 @@ impl Model for Careless {
 }
 
 impl Rehearsal for Careless {
-    fn stand_in(&self, owner: &Node, method: &Method, state: &Json) -> Option<Result<Output, BoxError>> {
+    fn stand_in(&self, owner: &Node, method: &Method, state: &Json, _: &Arguments) -> Option<Result<Output, BoxError>> {
         let Playing { rng, stubs, has_guessed, .. } = &mut *lock(&self.turn);
         let name = Some(stubs::name(owner.name(), method.signature.name))
             .filter(|_| method.signature.reach == Reach::Effect)?;

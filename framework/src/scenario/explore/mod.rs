@@ -143,7 +143,11 @@ impl<'a> Explorer<'a> {
         );
         let is_stuck =
             walk.session.as_ref().is_some_and(|it| it.step == step && it.hold.is_none() && !it.status.is_finished());
-        Ok(is_stuck.then(|| Fault { name: format!("dead-end-{step}"), text, expect: json!({ "not_step": step }) }))
+        Ok((is_stuck && !lock(&walk.model.turn).has_guessed).then(|| Fault {
+            name: format!("dead-end-{step}"),
+            text,
+            expect: json!({ "not_step": step }),
+        }))
     }
 
     /// Plays `actions` again, and gives the finding if they still end in the fault of this name.
