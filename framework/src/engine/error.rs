@@ -42,6 +42,9 @@ pub enum Error {
     /// An operator's act or an event does not apply to the session as it is now.
     #[error("the session cannot take that now: {0}")]
     Untimely(String),
+    /// Too many messages to one session are waiting.
+    #[error("the session has {0} messages waiting, which is the limit; try again later")]
+    Crowded(usize),
     /// A message id came again with other text.
     #[error("the message id `{0}` was already used for a different message")]
     IdReused(String),
@@ -68,6 +71,9 @@ pub enum Error {
         reason: String,
     },
 
+    /// Too many turns are running.
+    #[error("{0} turns are running, which is the limit; try again later")]
+    Busy(u32),
     /// The model gave no answer.
     #[error(transparent)]
     Model(#[from] ModelError),

@@ -30,7 +30,9 @@ mod view;
 
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use jiff::ZonedDateTime;
+use tokio::sync::Semaphore;
 
 pub use self::error::Error;
 pub use self::open::Opening;
@@ -62,6 +64,8 @@ struct Parts {
     clock: Arc<dyn Fn() -> ZonedDateTime + Send + Sync>,
     ids: Arc<dyn Fn() -> String + Send + Sync>,
     queues: Queues,
+    /// A permit for each turn that may run.
+    running: Arc<Semaphore>,
     vault: Vault,
     rehearsal: Option<Arc<dyn Rehearsal>>,
 }
@@ -73,6 +77,7 @@ impl Engine {
     pub fn new(flows: Flows, model: impl Model, store: impl Store) -> Result<Self, BuildError> {
         flows.check_tools(|tool, alias| model.accepts(tool, alias))?;
         Ok(Self(Arc::new(Parts {
+            running: Arc::new(Semaphore::new(flows.limits().turns as usize)),
             flows,
             model: Arc::new(model),
             store: Arc::new(store),
@@ -100,6 +105,25 @@ impl Engine {
     pub fn with_ids(mut self, ids: impl Fn() -> String + Send + Sync + 'static) -> Self {
         Arc::make_mut(&mut self.0).ids = Arc::new(ids);
         self
+    }
+
+    /// Waits until no turn is running, those whose callers have gone away included. New ones are refused meanwhile.
+    pub async fn drain(&self) {
+        _ = self.0.running.acquire_many(self.flows().limits().turns).await;
+    }
+
+    async fn wait(&self, name: &str) -> Result<queue::Ticket, Error> {
+        self.0.queues.wait(name, self.flows().limits().queue).await
+    }
+
+    /// Runs a turn as a task of its own, so that a caller who goes away cannot cut it in half.
+    async fn detached(
+        self,
+        turn: impl Future<Output = Result<Answer, Error>> + Send + 'static,
+    ) -> Result<Answer, Error> {
+        let permit =
+            self.0.running.clone().try_acquire_owned().map_err(|_| Error::Busy(self.flows().limits().turns))?;
+        tokio::spawn(turn.inspect(move |_| drop(permit))).await.unwrap_or(Err(Error::Aborted))
     }
 
     /// Its flows.

@@ -72,7 +72,7 @@ impl IntoFuture for Opening {
         Box::pin(async move {
             check_text("key", &*self.key, NAME_BYTES)?;
             let name = json!(["key", self.seed.flow, self.key]).to_string();
-            let _ticket = self.engine.0.queues.wait(&name).await;
+            let _ticket = self.engine.wait(&name).await?;
             match self.attempt(name.clone()).await {
                 // Another engine on the same store was first, so its session is the live one.
                 Err(Error::Store(StoreError::Conflict)) => self.attempt(name).await,

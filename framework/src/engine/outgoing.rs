@@ -1,12 +1,13 @@
 //! The replies that no customer's message caused, of all sessions, in the order in which they were stored.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Answer, Engine, Error};
 use crate::session::Event;
 
 /// A reply for the application to send on.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outgoing {
     /// Store this once the reply is sent, and read on after it.

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::OwnedMutexGuard;
 
+use super::Error;
+
 /// tokio's mutex is fair, so it is a queue. Each is kept with the number of tickets for it.
 type Waiting = HashMap<String, (Arc<tokio::sync::Mutex<()>>, usize)>;
 
@@ -19,17 +21,21 @@ pub(super) struct Ticket {
 }
 
 impl Queues {
-    pub async fn wait(&self, name: &str) -> Ticket {
+    /// It is an error if the queue is `most` long.
+    pub async fn wait(&self, name: &str, most: usize) -> Result<Ticket, Error> {
         let queue = {
             let mut waiting = self.waiting();
             let (queue, tickets) = waiting.entry(name.into()).or_default();
+            if *tickets >= most.max(1) {
+                return Err(Error::Crowded(*tickets));
+            }
             *tickets += 1;
             queue.clone()
         };
         // Made before the wait, so that a caller who gives up is counted out too.
         let mut ticket = Ticket { queues: self.clone(), name: name.into(), _turn: None };
         ticket._turn = Some(queue.lock_owned().await);
-        ticket
+        Ok(ticket)
     }
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {

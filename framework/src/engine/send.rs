@@ -27,13 +27,6 @@ impl Engine {
     }
 }
 
-/// Runs a turn as a task of its own, so that a caller who goes away cannot cut it in half.
-pub(super) async fn detached(
-    turn: impl Future<Output = Result<Answer, Error>> + Send + 'static,
-) -> Result<Answer, Error> {
-    tokio::spawn(turn).await.unwrap_or(Err(Error::Aborted))
-}
-
 /// A request made by [`Engine::send`], [`Engine::choose`], [`Engine::act`] or [`Engine::deliver`]. Await it.
 #[must_use = "nothing happens until it is awaited"]
 pub struct Sending {
@@ -66,12 +59,14 @@ impl Sending {
         self.input.check_size(self.engine.flows().limits().message_bytes)?;
         check_text("message id", self.id.as_deref(), NAME_BYTES)?;
         // Tasks start in any order, so the place in the queue is taken first.
-        let ticket = self.engine.0.queues.wait(&self.session).await;
-        detached(async move {
-            let _ticket = ticket;
-            self.run(watcher).await
-        })
-        .await
+        let ticket = self.engine.wait(&self.session).await?;
+        self.engine
+            .clone()
+            .detached(async move {
+                let _ticket = ticket;
+                self.run(watcher).await
+            })
+            .await
     }
 
     async fn run(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::error::{NAME_BYTES, check_text};
 use super::input::Input;
-use super::send::detached;
 use super::stream::{Updates, Watcher};
 use super::turn::Turn;
 use super::{Answer, Engine, Error};
@@ -92,7 +91,7 @@ impl Starting {
 
     /// Runs the turn, and tells of it as it happens.
     pub fn stream(self) -> Updates {
-        Watcher::watch(|watcher| Box::pin(detached(self.run(Some(watcher)))))
+        Watcher::watch(|watcher| Box::pin(self.engine.clone().detached(self.run(Some(watcher)))))
     }
 
     async fn run(self, watcher: Option<Arc<Watcher>>) -> Result<Answer, Error> {
@@ -103,13 +102,13 @@ impl Starting {
         let (mut turn, mut tickets) = (engine.create(seed, None)?, Vec::new());
         if let Some(id) = &id {
             let name = json!(["start", turn.session.head.flow, id]).to_string();
-            tickets.push(engine.0.queues.wait(&name).await);
+            tickets.push(engine.wait(&name).await?);
             if let Some(answer) = turn.claim(name, id, &input).await? {
                 return Ok(answer);
             }
         }
         // An effect's commit makes the session visible before this turn is over.
-        tickets.push(engine.0.queues.wait(&turn.session.head.id).await);
+        tickets.push(engine.wait(&turn.session.head.id).await?);
         turn.watcher = watcher;
         turn.run(input, id).await
     }
@@ -120,6 +119,6 @@ impl IntoFuture for Starting {
     type IntoFuture = BoxFuture<'static, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(detached(self.run(None)))
+        Box::pin(self.engine.clone().detached(self.run(None)))
     }
 }

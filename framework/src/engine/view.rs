@@ -1,5 +1,6 @@
 //! What the engine shows its callers.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -9,7 +10,7 @@ use crate::session::{Button, CutShort, Effect, Event, Hold, Json, Record, Reply,
 const PAGE: usize = 64;
 
 /// The result of a turn. It is on disk by the time that you see it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Answer {
     /// The session's id.
@@ -33,7 +34,7 @@ pub struct Answer {
 }
 
 /// An option that goes with a reply.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Choice {
     /// What to give [`Engine::choose`].
@@ -83,7 +84,7 @@ impl Answer {
 }
 
 /// A session as it is stored.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Snapshot {
     /// The session's id.

@@ -24,8 +24,12 @@ pub struct Limits {
     pub turn_time: Duration,
     /// The most messages that the model sees. Past that, old turns are dropped until about half are left. Default: 40.
     pub window: usize,
-    /// How long a secret is kept in memory.
+    /// How long a secret is kept in memory. Default: 15 minutes.
     pub secret_time: Duration,
+    /// The most messages to one session that are running or waiting. Default: 256.
+    pub queue: usize,
+    /// The most turns that an engine runs at once. Default: 8,192.
+    pub turns: u32,
 }
 
 impl Default for Limits {
@@ -39,6 +43,8 @@ impl Default for Limits {
             turn_time: Duration::from_secs(120),
             window: 40,
             secret_time: Duration::from_secs(15 * 60),
+            queue: 256,
+            turns: 8192,
         }
     }
 }

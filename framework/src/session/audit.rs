@@ -1,15 +1,17 @@
 //! The audit trail: the log, as one row for each call, decision, move and check.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Act, CheckKind, Event, Hold, MoveKind, Outcome, Record, Source};
 
 /// One row of the audit trail.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct AuditRow {
     /// When its turn began.
+    #[schemars(with = "String")]
     pub at: Timestamp,
     /// What happened, such as `call:dob`, `go:End` or `validate:RiskStep.score:fail`.
     pub name: String,

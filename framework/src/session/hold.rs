@@ -1,12 +1,13 @@
 //! What a session can wait for, and what others than the customer can do to it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Json;
 
 /// What must happen before a flow goes on.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Hold {
@@ -22,7 +23,7 @@ pub enum Hold {
 }
 
 /// A call that has passed its tool's door, and has not run.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct HeldCall {
     /// What [`Act::Approve`] and [`Act::Deny`] name it by. It is the number of the turn that held it.
@@ -56,7 +57,7 @@ impl Hold {
 }
 
 /// Something that an operator or the application does to a session. No model can do any of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Act {

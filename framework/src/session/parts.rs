@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Json, Status};
@@ -80,7 +81,7 @@ pub enum Outcome {
 }
 
 /// One try at changing the world.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Effect {
     /// The step that it belongs to.
     pub step: String,
@@ -121,7 +122,7 @@ pub struct Reply {
 }
 
 /// Why a turn ended with the apology.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CutShort {

@@ -53,3 +53,37 @@ async fn no_acknowledged_turn_is_lost_when_the_server_is_killed() {
         (server, url) = demo.serve("offline");
     }
 }
+
+#[tokio::test]
+async fn sigterm_finishes_a_turn_whose_client_has_gone_away() {
+    let (asked, release) = (Arc::new(Semaphore::new(0)), Arc::new(Semaphore::new(0)));
+    let signals = (asked.clone(), release.clone());
+    let answer = async move || {
+        signals.0.add_permits(1);
+        drop(signals.1.acquire().await);
+        axum::Json(json!({ "choices": [{ "message": { "content": "Slow hello." } }] }))
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let demo = Demo::new().with("LLAMACPP_BASE_URL", &format!("http://{}", listener.local_addr().unwrap()));
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(answer)).into_future());
+    let (mut server, url) = demo.serve("llamacpp:m");
+    tokio::select! {
+        early = post(format!("{url}/v1/flows/profile/sessions"), "Hi") => panic!("{early:?}"),
+        _ = asked.acquire() => {}
+    }
+    std::process::Command::new("sh").args(["-c", &format!("kill {}", server.0.id())]).status().unwrap();
+    while tokio::net::TcpStream::connect(url.trim_start_matches("http://")).await.is_ok() {
+        tokio::time::sleep(std::time::Duration::from_millis(5)).await;
+    }
+    release.add_permits(1);
+    assert!(tokio::task::spawn_blocking(move || server.0.wait()).await.unwrap().unwrap().success());
+    assert!(demo.ok(&format!("sessions show {}", demo.only_session()), "").contains("Slow hello."));
+}
+
+#[tokio::test]
+async fn with_a_key_set_a_request_without_it_is_refused() {
+    assert!(Demo::new().with("STAYGO_API_KEY", "").run("serve --model offline", "").err.contains("at least 16"));
+    let demo = Demo::new().with("STAYGO_API_KEY", "sixteen-letters!");
+    let (_server, url) = demo.serve("offline");
+    assert_eq!(post(format!("{url}/v1/flows/profile/sessions"), "Hi").await.unwrap_err().status().unwrap(), 401);
+}

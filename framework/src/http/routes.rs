@@ -1,0 +1,107 @@
+//! Every route, once: the router and the OpenAPI document are both made from this list.
+
+use axum::Json;
+use axum::routing::{MethodRouter, get, post};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::{Value, json};
+
+use super::reads::{self, Line, Listed, Summary};
+use super::turns::{self, Acting, Message, Open, Opened, Start, Token, TokenRequest};
+use crate::session::AuditRow;
+use crate::{Answer, Engine, Outgoing, Snapshot};
+
+type Describe = fn(&mut SchemaGenerator) -> Schema;
+
+pub(super) struct Route {
+    name: &'static str,
+    pub path: &'static str,
+    pub handler: MethodRouter<Engine>,
+    /// A route with a body is a POST.
+    body: Option<Describe>,
+    answer: Option<Describe>,
+    kind: Kind,
+}
+
+#[derive(PartialEq)]
+enum Kind {
+    Plain,
+    /// It needs no key.
+    Health,
+    /// It runs a turn, and answers with this status.
+    Turn(&'static str),
+    /// It is a list, whose cursor has this type.
+    Paged(&'static str),
+}
+
+fn of<T: JsonSchema>() -> Option<Describe> {
+    Some(SchemaGenerator::subschema_for::<T>)
+}
+
+#[rustfmt::skip]
+pub(super) fn all() -> Vec<Route> {
+    use Kind::{Health, Paged, Plain, Turn};
+    let route = |name, path, handler, body, answer, kind| Route { name, path, handler, body, answer, kind };
+    vec![
+        route("start", "/v1/flows/{flow}/sessions", post(turns::start), of::<Start>(), of::<Answer>(), Turn("201")),
+        route("open", "/v1/flows/{flow}/keys", post(turns::open), of::<Open>(), of::<Opened>(), Plain),
+        route("send", "/v1/sessions/{id}/messages", post(turns::send), of::<Message>(), of::<Answer>(), Turn("200")),
+        route("act", "/v1/sessions/{id}/acts", post(turns::act), of::<Acting>(), of::<Answer>(), Turn("200")),
+        route("token", "/v1/sessions/{id}/tokens", post(turns::token), of::<TokenRequest>(), of::<Token>(), Plain),
+        route("sessions", "/v1/sessions", get(reads::list), None, of::<Listed<Summary, String>>(), Paged("string")),
+        route("session", "/v1/sessions/{id}", get(reads::show), None, of::<Snapshot>(), Plain),
+        route("transcript", "/v1/sessions/{id}/transcript", get(reads::transcript), None, of::<Listed<Line, u64>>(), Paged("integer")),
+        route("audit", "/v1/sessions/{id}/audit", get(reads::audit), None, of::<Listed<AuditRow, u64>>(), Paged("integer")),
+        route("outgoing", "/v1/outgoing", get(reads::outgoing), None, of::<Listed<Outgoing, u64>>(), Paged("integer")),
+        route("openapi", "/openapi.json", get(async || Json(openapi())), None, of::<Value>(), Plain),
+        route("health", "/healthz", get(async || "ok"), None, None, Health),
+        route("ready", "/readyz", get(reads::ready), None, None, Health),
+    ]
+}
+
+/// The API as an OpenAPI 3.1 document.
+pub fn openapi() -> Value {
+    let settings =
+        SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
+    let (mut bodies, mut answers) = (settings.clone().into_generator(), settings.for_serialize().into_generator());
+    let parameter = |name, place, kind| json!({ "name": name, "in": place, "required": place == "path", "schema": { "type": kind } });
+    let content = |kind: &str, schema| json!({ kind: { "schema": schema } });
+    let problem =
+        json!({ "type": "object", "properties": { "status": { "type": "integer" }, "detail": { "type": "string" } } });
+    let mut paths = json!({});
+    for Route { name, path, body, answer, kind, .. } in all() {
+        let in_path = path.split(['{', '}']).nth(1).map(|name| parameter(name, "path", "string"));
+        let mut given = answer.map_or(content("text/plain", json!({ "type": "string" })), |it| {
+            content("application/json", it(&mut answers).into())
+        });
+        let (status, others) = match kind {
+            Kind::Turn(status) => {
+                given["text/event-stream"] = json!({ "schema": { "type": "string" } });
+                (status, vec![parameter("Idempotency-Key", "header", "string")])
+            }
+            Kind::Paged(cursor) => {
+                ("200", vec![parameter("after", "query", cursor), parameter("limit", "query", "integer")])
+            }
+            Kind::Plain | Kind::Health => ("200", Vec::new()),
+        };
+        let failed =
+            json!({ "description": "An error", "content": content("application/problem+json", problem.clone()) });
+        let mut operation = json!({
+            "operationId": name,
+            "parameters": Vec::from_iter(in_path.into_iter().chain(others)),
+            "security": if kind == Kind::Health { json!([]) } else { json!([{ "bearer": [] }]) },
+            "responses": { status: { "description": "Done", "content": given }, "default": failed },
+        });
+        if let Some(body) = body {
+            operation["requestBody"] = json!({ "content": content("application/json", body(&mut bodies).into()) });
+        }
+        paths[path][if body.is_some() { "post" } else { "get" }] = operation;
+    }
+    let schemas = Value::from_iter(bodies.take_definitions(true).into_iter().chain(answers.take_definitions(true)));
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "staygo", "version": env!("CARGO_PKG_VERSION") },
+        "paths": paths,
+        "components": { "schemas": schemas, "securitySchemes": { "bearer": { "type": "http", "scheme": "bearer" } } },
+    })
+}
