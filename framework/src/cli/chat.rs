@@ -31,7 +31,7 @@ pub(super) async fn run(flows: &Flows, settings: &Settings, options: Options) ->
         None => flows.iter().next().ok_or("the application has no flow")?.name(),
     };
     let model = settings.model.as_deref().unwrap_or("offline");
-    let engine = Engine::new(flows.clone(), settings.open_model(model, flows)?, settings.open_store()?)?;
+    let engine = Engine::new(flows.clone(), settings.open_model(model, flows)?, settings.open_store().await?)?;
     if model == "offline" {
         eprintln!("This is the `offline` model, which is not an LLM. Choose one with --model PROVIDER:NAME.");
     }

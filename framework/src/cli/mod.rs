@@ -2,6 +2,7 @@
 
 mod chat;
 mod check;
+mod data;
 mod diagram;
 mod explore;
 mod operate;
@@ -43,7 +44,7 @@ enum Command {
     Schema,
     /// Print a flow's steps and edges
     Graph(diagram::Options),
-    /// Find faults that need no conversation; with --model, also try that model
+    /// Find faults that need no conversation; with --model, also try that model; with --store, its sessions
     Check,
     /// Look at stored sessions, and act on them
     #[command(subcommand)]
@@ -79,6 +80,7 @@ fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
     }
     let flows = app.build()?;
     // Only the flag makes a test or a check live, never the environment or the file.
+    let checks_store = flags.store.is_some();
     let (live, settings) = (flags.model.clone(), Settings::read(flags)?);
     let open_live = || live.first().map(|name| settings.open_model(name, &flows)).transpose();
     tokio::runtime::Runtime::new()?.block_on(async {
@@ -86,6 +88,13 @@ fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
             Command::Test(options) => return test::run(&flows, &settings, &live, options).await,
             Command::Explore(options) => return explore::run(&flows, options).await,
             Command::Schema => print(format_args!("{:#}", crate::scenario::schema::schema(&flows)))?,
+            Command::Check if checks_store => {
+                if let Some(folder) = settings.folder().filter(|folder| !folder.exists()) {
+                    return Err(format!("there is no store at {}", folder.display()).into());
+                }
+                let engine = crate::Engine::new(flows.clone(), crate::model::Offline, settings.open_store().await?)?;
+                return Ok(check::run(&flows, open_live()?).await? & data::check(&engine).await?);
+            }
             Command::Check => return check::run(&flows, open_live()?).await,
             Command::Chat(options) => chat::run(&flows, &settings, options).await?,
             Command::Graph(options) => diagram::run(&flows, &options)?,

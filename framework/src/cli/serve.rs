@@ -44,7 +44,7 @@ pub(super) async fn run(
         None if address.ip().is_loopback() => http::Access::loopback(),
         None => return Err(cannot_listen(&"without STAYGO_API_KEY it only listens on loopback").into()),
     };
-    let engine = Engine::new(flows.clone(), model, settings.open_store()?)?;
+    let engine = Engine::new(flows.clone(), model, settings.open_store().await?)?;
 
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     socket.set_reuseaddr(cfg!(unix))?;

@@ -1,6 +1,10 @@
 //! `sessions`: what is in the store.
 
-use super::{Settings, operate, print};
+use std::path::PathBuf;
+
+use futures_util::TryStreamExt;
+
+use super::{Settings, data, operate, print};
 use crate::model::Offline;
 use crate::session::{self, AuditRow};
 use crate::transcript::{self, printable};
@@ -23,13 +27,32 @@ pub(super) enum Command {
         #[arg(long)]
         audit: bool,
     },
-    /// Print a session as a scenario file
+    /// Print all sessions, or one, as JSON Lines
     Export {
         /// The session's id
-        id: String,
-        /// The format: a scenario that replays it, with its secrets masked
-        #[arg(long, required = true)]
+        id: Option<String>,
+        /// Print it as a scenario that replays it, with its secrets masked
+        #[arg(long, requires = "id", conflicts_with = "out")]
         scenario: bool,
+        /// Write to a file that only you can read
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Add the sessions of an export
+    Import {
+        /// The export
+        file: PathBuf,
+    },
+    /// Delete a session
+    Delete {
+        /// The session's id
+        id: String,
+    },
+    /// Delete every session that has been idle for long, finished or not
+    Prune {
+        /// Such as 90d or "6 months"
+        #[arg(long, value_name = "AGE")]
+        older_than: jiff::Span,
     },
     /// Print the replies that no customer's message caused, as JSON Lines
     Outgoing {
@@ -42,22 +65,25 @@ pub(super) enum Command {
 }
 
 pub(super) async fn run(flows: &Flows, settings: &Settings, command: Command) -> Result<(), BoxError> {
-    let folder = settings.folder()?;
     // Looking must not create a store, least of all under a mistyped name.
-    if !folder.exists() {
+    if let Some(folder) = settings.folder().filter(|it| !it.exists() && !matches!(command, Command::Import { .. })) {
         let absent = format!("there is no store at {}", folder.display());
         let Command::List = command else { return Err(absent.into()) };
         eprintln!("No sessions: {absent}.");
         return Ok(());
     }
-    let engine = Engine::new(flows.clone(), Offline, settings.open_store()?)?;
+    let engine = Engine::new(flows.clone(), Offline, settings.open_store().await?)?;
     match command {
         Command::List => list(&engine).await,
-        Command::Export { id, .. } => {
+        Command::Import { file } => data::import(engine.store(), &file).await,
+        Command::Delete { id } => Ok(engine.delete(&id).await?),
+        Command::Prune { older_than } => data::prune(&engine, older_than).await,
+        Command::Export { id: Some(id), scenario: true, .. } => {
             let (text, problem) = crate::scenario::export::scenario(&engine, &id).await?;
             print(text.trim_end())?;
             problem.map_or(Ok(()), |problem| Err(format!("the scenario does not pass as it is:\n{problem}").into()))
         }
+        Command::Export { id, out, .. } => data::export(engine.store(), id, out.as_deref()).await,
         Command::Operate(command) => operate::run(engine, settings, command).await,
         Command::Outgoing { mut after } => loop {
             let page = engine.outgoing(after, PAGE).await?;
@@ -97,16 +123,10 @@ async fn list(engine: &Engine) -> Result<(), BoxError> {
         format!("{id:<26}  {flow:<12}  {step:<16}  {status:<9}  {turns:>5}  {updated}")
     };
     print(row(["SESSION", "FLOW", "STEP", "STATUS", "TURNS", "UPDATED"]))?;
-    let mut after = None;
-    loop {
-        let heads = engine.store().list(after.as_deref(), PAGE).await?;
-        let Some(last) = heads.last() else { return Ok(()) };
-        after = Some(last.id.clone());
-        let rows = heads.iter().map(|head| {
-            let (status, turns, updated) =
-                (head.status.to_string(), head.turn.to_string(), format!("{:.0}", head.updated));
-            row([&head.id, &head.flow, &head.step, &status, &turns, &updated])
-        });
-        print(rows.collect::<Vec<_>>().join("\n"))?;
+    let mut heads = std::pin::pin!(data::heads(engine.store()));
+    while let Some(head) = heads.try_next().await? {
+        let (status, turns, updated) = (head.status.to_string(), head.turn.to_string(), format!("{:.0}", head.updated));
+        print(printable(&row([&head.id, &head.flow, &head.step, &status, &turns, &updated])))?;
     }
+    Ok(())
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use crate::model::{Catalog, Model, ModelSettings, ProviderSettings};
-use crate::store::SledStore;
+use crate::store::{SledStore, Store};
 use crate::{BoxError, Flows};
 
 const FILE: &str = "staygo.toml";
@@ -19,8 +19,8 @@ pub(super) struct Flags {
     #[arg(long, global = true, value_name = "PROVIDER:NAME")]
     pub model: Vec<String>,
     /// Where sessions are kept [env: STAYGO_STORE] [default: .staygo/sessions]
-    #[arg(long, global = true, value_name = "DIR")]
-    store: Option<String>,
+    #[arg(long, global = true, value_name = "DIR|URL")]
+    pub store: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,16 +55,19 @@ impl Settings {
         Ok(catalog.model(name, Some(flows), |variable| std::env::var(variable).ok())?)
     }
 
-    pub fn folder(&self) -> Result<&Path, BoxError> {
-        match self.store.as_deref().unwrap_or(".staygo/sessions") {
-            "" => Err("the store's name is empty".into()),
-            // A URL may hold a password, so it is not repeated.
-            url if url.contains("://") => Err("the store must be a folder, not a URL".into()),
-            folder => Ok(Path::new(folder)),
-        }
+    /// The store's folder, unless it is a URL.
+    pub fn folder(&self) -> Option<&Path> {
+        Some(self.store.as_deref().unwrap_or(".staygo/sessions")).filter(|store| !store.contains("://")).map(Path::new)
     }
 
-    pub fn open_store(&self) -> Result<SledStore, BoxError> {
-        Ok(SledStore::open(self.folder()?)?)
+    /// A URL may hold a password, so no error repeats it.
+    pub async fn open_store(&self) -> Result<Arc<dyn Store>, BoxError> {
+        match (self.folder(), self.store.as_deref().unwrap_or_default()) {
+            (Some(folder), _) if folder.as_os_str().is_empty() => Err("the store's name is empty".into()),
+            (Some(folder), _) => Ok(Arc::new(SledStore::open(folder)?)),
+            #[cfg(feature = "postgres")]
+            (_, url) if url.starts_with("postgres") => Ok(Arc::new(crate::store::PostgresStore::connect(url).await?)),
+            _ => Err("the store must be a folder, or with the cargo feature `postgres` a postgres:// URL".into()),
+        }
     }
 }

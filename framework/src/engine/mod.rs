@@ -23,6 +23,7 @@ mod repeats;
 mod reply;
 mod send;
 mod start;
+mod stored;
 mod stream;
 mod turn;
 mod vault;
@@ -48,7 +49,7 @@ use self::vault::Vault;
 pub use self::view::{Answer, Choice, Snapshot};
 use crate::flow::{BuildError, Flows};
 use crate::model::Model;
-use crate::store::Store;
+use crate::store::{Store, StoreError};
 
 /// Runs conversations. It is cheap to clone, and clones share their flows, model and store.
 ///
@@ -114,6 +115,26 @@ impl Engine {
 
     async fn wait(&self, name: &str) -> Result<queue::Ticket, Error> {
         self.0.queues.wait(name, self.flows().limits().queue).await
+    }
+
+    /// Does `work` while no other process runs the session.
+    async fn locked<T>(&self, id: &str, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        // A caller that is dropped halfway must not leave the lock held for ever.
+        struct Held(Option<(Arc<dyn Store>, String)>);
+        impl Drop for Held {
+            fn drop(&mut self) {
+                if let Some(((store, id), runtime)) = self.0.take().zip(tokio::runtime::Handle::try_current().ok()) {
+                    runtime.spawn(async move { store.unlock(&id).await });
+                }
+            }
+        }
+        let lock = tokio::time::timeout(self.flows().limits().turn_time, self.store().lock(id));
+        lock.await.unwrap_or(Err(StoreError::Conflict))?;
+        let mut held = Held(Some((self.0.store.clone(), id.into())));
+        let result = work.await;
+        held.0 = None;
+        self.store().unlock(id).await;
+        result
     }
 
     /// Runs a turn as a task of its own, so that a caller who goes away cannot cut it in half.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Answer, Engine, Error};
-use crate::session::Event;
+use crate::session::{Event, Session};
 
 /// A reply for the application to send on.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -27,7 +27,8 @@ impl Engine {
     pub async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<Outgoing>, Error> {
         let mut replies = Vec::new();
         for (cursor, place) in self.store().outgoing(after, most).await? {
-            let head = self.load(&place.session).await?.head;
+            // It may have been deleted just now.
+            let Some(Session { head, .. }) = self.store().load(&place.session).await? else { continue };
             let record = self.store().log(&place.session, place.record, 1).await?.pop();
             let Some(Event::Reply(reply)) = record.and_then(|mut record| record.events.pop()) else {
                 return Err(Error::Aborted);

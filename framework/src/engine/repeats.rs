@@ -52,6 +52,6 @@ impl Engine {
     /// For a session other than the caller's, whose own crashed turn has been closed by loading it.
     async fn close_crashed_turn(&self, session: &str) -> Result<(), Error> {
         let _ticket = self.wait(session).await?;
-        Turn::next(self, self.load(session).await?).await.map(drop)
+        self.locked(session, async { Turn::next(self, self.load(session).await?).await.map(drop) }).await
     }
 }

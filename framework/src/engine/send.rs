@@ -64,7 +64,8 @@ impl Sending {
             .clone()
             .detached(async move {
                 let _ticket = ticket;
-                self.run(watcher).await
+                let (engine, session) = (self.engine.clone(), self.session.clone());
+                engine.locked(&session, self.run(watcher)).await
             })
             .await
     }

@@ -43,7 +43,7 @@ impl Engine {
         check_text("locale", locale.as_deref(), NAME_BYTES)?;
         let verdict = graph.check_context(&context.unwrap_or_else(|| json!({}))).map_err(bad)?;
         let head = Head::new((self.0.ids)(), flow, key, (self.0.clock)().timestamp());
-        let session = Session { head, context: None, states: Default::default(), recent: Vec::new() };
+        let session = Session::new(head);
         let first = step.and_then(|step| graph.step(&step)).unwrap_or(&graph.steps()[0]);
         let mut turn = Turn::first(self, graph, first, session, stored, locale, verdict);
         states.into_iter().for_each(|(step, value)| turn.record(Event::State { step, value }));
@@ -99,18 +99,25 @@ impl Starting {
         let input = message.map_or(Input::Nothing, Input::Text);
         input.check_size(engine.flows().limits().message_bytes)?;
         check_text("message id", id.as_deref(), NAME_BYTES)?;
-        let (mut turn, mut tickets) = (engine.create(seed, None)?, Vec::new());
-        if let Some(id) = &id {
-            let name = json!(["start", turn.session.head.flow, id]).to_string();
-            tickets.push(engine.wait(&name).await?);
-            if let Some(answer) = turn.claim(name, id, &input).await? {
+        let mut turn = engine.create(seed, None)?;
+        let (session, name) = (turn.session.head.id.clone(), json!(["start", turn.session.head.flow, id]).to_string());
+        let has_id = id.is_some();
+        let first = async {
+            if let Some(id) = &id
+                && let Some(answer) = turn.claim(name.clone(), id, &input).await?
+            {
                 return Ok(answer);
             }
+            // An effect's commit makes the session visible before this turn is over.
+            let _ticket = engine.wait(&session).await?;
+            turn.watcher = watcher;
+            engine.locked(&session, turn.run(input, id)).await
+        };
+        if !has_id {
+            return first.await;
         }
-        // An effect's commit makes the session visible before this turn is over.
-        tickets.push(engine.wait(&turn.session.head.id).await?);
-        turn.watcher = watcher;
-        turn.run(input, id).await
+        let _ticket = engine.wait(&name).await?;
+        engine.locked(&name, first).await
     }
 }
 

@@ -10,10 +10,11 @@ use tokio::time::Instant;
 use super::corrections::Queued;
 use super::input::{Input, Received};
 use super::oracle::Budget;
+use super::stored::fit;
 use super::stream::{Update, Watcher};
 use super::{Answer, Engine, Error};
 use crate::flow::{Graph, Node, Verdict, Words};
-use crate::session::{CutShort, Event, Hold, Json, Message, Moving, Record, Session, Usage, history};
+use crate::session::{CutShort, Event, Hold, Json, Message, Record, Session, Usage, history};
 use crate::store::{Claim, Commit};
 
 /// A turn works on its own copy of the session, so failing is just dropping it.
@@ -106,8 +107,7 @@ impl<'a> Turn<'a> {
 
     /// The next turn of a stored session. A turn that a crash left open is closed first.
     pub async fn next(engine: &'a Engine, session: Session) -> Result<Self, Error> {
-        let (graph, node) =
-            fit(engine, &session).map_err(|reason| Error::Stranded { session: session.head.id.clone(), reason })?;
+        let (graph, node) = fit(engine, &session)?;
         let mut turn = Self::new(engine, graph, node, session);
         let head = &turn.session.head;
         if !head.in_turn {
@@ -173,10 +173,9 @@ impl<'a> Turn<'a> {
     pub async fn commit(&mut self) -> Result<(), Error> {
         self.slide_window();
         let record = Arc::new(Record { at: self.now.timestamp(), events: std::mem::take(&mut self.pending) });
-        self.session.recent.push(record.clone());
-        self.session.head.version += 1;
-        self.session.head.updated = record.at;
-        let commit = Commit { session: self.session.clone(), record, claims: std::mem::take(&mut self.claims) };
+        self.session.add(record.clone());
+        let (claims, is_outgoing) = (std::mem::take(&mut self.claims), record.is_outgoing());
+        let commit = Commit { session: self.session.clone(), record, claims, is_outgoing };
         Ok(self.engine.store().commit(commit).await?)
     }
 
@@ -217,24 +216,4 @@ impl<'a> Turn<'a> {
     pub fn check_time(&self) -> Result<(), Stop> {
         if Instant::now() < self.deadline { Ok(()) } else { Err(Stop::Cut(CutShort::Time)) }
     }
-}
-
-/// Checks that this build's flow can read all of a stored session, and finds its current step.
-fn fit<'a>(engine: &'a Engine, session: &Session) -> Result<(&'a Arc<Graph>, &'a Node), String> {
-    let graph = engine.flows().get(&session.head.flow).map_err(|error| error.to_string())?;
-    let check = |step: &str, state: Option<&Json>| {
-        let node = graph.step(step).ok_or_else(|| format!("the flow no longer has the step `{step}`"))?;
-        let checked = state.map_or(Ok(()), |state| node.check(state));
-        checked.map(|()| node).map_err(|fault| format!("`{step}` cannot read its stored state: {fault}"))
-    };
-    for (step, state) in session.states.iter() {
-        check(step, Some(state))?;
-    }
-    for visit in session.head.path.visits() {
-        check(&visit.step, visit.entry.as_ref())?;
-    }
-    if let Some(Moving::Leaving(step)) = &session.head.moving {
-        check(&step.to, step.state.as_ref())?;
-    }
-    Ok((graph, check(&session.head.step, None)?))
 }

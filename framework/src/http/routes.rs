@@ -1,7 +1,7 @@
 //! Every route, once: the router and the OpenAPI document are both made from this list.
 
 use axum::Json;
-use axum::routing::{MethodRouter, get, post};
+use axum::routing::{MethodRouter, delete, get, post};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Value, json};
@@ -17,7 +17,6 @@ pub(super) struct Route {
     name: &'static str,
     pub path: &'static str,
     pub handler: MethodRouter<Engine>,
-    /// A route with a body is a POST.
     body: Option<Describe>,
     answer: Option<Describe>,
     kind: Kind,
@@ -25,7 +24,9 @@ pub(super) struct Route {
 
 #[derive(PartialEq)]
 enum Kind {
+    /// It is a POST if it has a body, and otherwise a GET.
     Plain,
+    Delete,
     /// It needs no key.
     Health,
     /// It runs a turn, and answers with this status.
@@ -40,7 +41,7 @@ fn of<T: JsonSchema>() -> Option<Describe> {
 
 #[rustfmt::skip]
 pub(super) fn all() -> Vec<Route> {
-    use Kind::{Health, Paged, Plain, Turn};
+    use Kind::{Delete, Health, Paged, Plain, Turn};
     let route = |name, path, handler, body, answer, kind| Route { name, path, handler, body, answer, kind };
     vec![
         route("start", "/v1/flows/{flow}/sessions", post(turns::start), of::<Start>(), of::<Answer>(), Turn("201")),
@@ -50,6 +51,7 @@ pub(super) fn all() -> Vec<Route> {
         route("token", "/v1/sessions/{id}/tokens", post(turns::token), of::<TokenRequest>(), of::<Token>(), Plain),
         route("sessions", "/v1/sessions", get(reads::list), None, of::<Listed<Summary, String>>(), Paged("string")),
         route("session", "/v1/sessions/{id}", get(reads::show), None, of::<Snapshot>(), Plain),
+        route("delete", "/v1/sessions/{id}", delete(turns::delete), None, of::<Opened>(), Delete),
         route("transcript", "/v1/sessions/{id}/transcript", get(reads::transcript), None, of::<Listed<Line, u64>>(), Paged("integer")),
         route("audit", "/v1/sessions/{id}/audit", get(reads::audit), None, of::<Listed<AuditRow, u64>>(), Paged("integer")),
         route("outgoing", "/v1/outgoing", get(reads::outgoing), None, of::<Listed<Outgoing, u64>>(), Paged("integer")),
@@ -82,7 +84,7 @@ pub fn openapi() -> Value {
             Kind::Paged(cursor) => {
                 ("200", vec![parameter("after", "query", cursor), parameter("limit", "query", "integer")])
             }
-            Kind::Plain | Kind::Health => ("200", Vec::new()),
+            Kind::Plain | Kind::Health | Kind::Delete => ("200", Vec::new()),
         };
         let failed =
             json!({ "description": "An error", "content": content("application/problem+json", problem.clone()) });
@@ -95,7 +97,13 @@ pub fn openapi() -> Value {
         if let Some(body) = body {
             operation["requestBody"] = json!({ "content": content("application/json", body(&mut bodies).into()) });
         }
-        paths[path][if body.is_some() { "post" } else { "get" }] = operation;
+        paths[path][if body.is_some() {
+            "post"
+        } else if kind == Kind::Delete {
+            "delete"
+        } else {
+            "get"
+        }] = operation;
     }
     let schemas = Value::from_iter(bodies.take_definitions(true).into_iter().chain(answers.take_definitions(true)));
     json!({

@@ -1,4 +1,4 @@
-//! The routes that run a turn, or make a session ready for one.
+//! The routes that run a turn, or otherwise change what is stored.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -139,4 +139,9 @@ pub(super) async fn token(
     let token =
         token.ok_or_else(|| Problem(StatusCode::CONFLICT, "tokens need a server that has an API key".into()))?;
     Ok(Json(Token { token, expires }))
+}
+
+pub(super) async fn delete(State(engine): State<Engine>, Name(session): Name) -> Result<Json<Opened>, Problem> {
+    engine.delete(&session).await?;
+    Ok(Json(Opened { session }))
 }

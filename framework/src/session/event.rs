@@ -17,7 +17,7 @@ pub struct Record {
 
 impl Record {
     /// Whether it ends with a reply that no customer's message caused.
-    pub fn is_outgoing(&self) -> bool {
+    pub(crate) fn is_outgoing(&self) -> bool {
         matches!(self.events.last(), Some(Event::Reply(Reply { outgoing: true, .. })))
     }
 

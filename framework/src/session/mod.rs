@@ -57,6 +57,23 @@ pub struct Session {
 }
 
 impl Session {
+    pub(crate) fn new(head: Head) -> Self {
+        Self { head, context: None, states: States::default(), recent: Vec::new() }
+    }
+
+    /// Adds a whole record of a log whose window will begin at the record `window`.
+    pub(crate) fn replay(&mut self, record: Arc<Record>, window: u64) {
+        record.events.iter().for_each(|event| self.apply(event));
+        self.drop_records((window.min(self.head.version) - self.head.window) as usize);
+        self.add(record);
+    }
+
+    /// Adds a record whose events have been applied.
+    pub(crate) fn add(&mut self, record: Arc<Record>) {
+        (self.head.version, self.head.updated) = (self.head.version + 1, record.at);
+        self.recent.push(record);
+    }
+
     /// Brings the session up to date with one more event. Nothing else changes it, so it can be rebuilt from its log.
     pub(crate) fn apply(&mut self, event: &Event) {
         match event {

@@ -139,7 +139,7 @@ impl Session {
         all > 0
     }
 
-    fn drop_records(&mut self, count: usize) {
+    pub(super) fn drop_records(&mut self, count: usize) {
         self.recent.drain(..count);
         self.head.window += count as u64;
     }

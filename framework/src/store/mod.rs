@@ -1,14 +1,25 @@
 //! Where sessions are kept, behind one small trait.
 
+mod archive;
+mod conformance;
+mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod sled;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use self::archive::Archive;
+pub use self::conformance::conformance;
+pub use self::memory::MemoryStore;
+#[cfg(feature = "postgres")]
+pub use self::postgres::PostgresStore;
 pub use self::sled::SledStore;
-use crate::session::{Head, Record, Session};
+use crate::session::{Event, Head, Record, Session};
 
 /// Keeps sessions. Nothing that it answers may come from data that a crash could still take away.
 #[async_trait]
@@ -25,12 +36,27 @@ pub trait Store: Send + Sync + 'static {
     /// The record that holds the claim of this name.
     async fn claimed(&self, name: &str) -> Result<Option<Place>, StoreError>;
 
-    /// Up to `most` of the records that are [outgoing](Record::is_outgoing), each with its number, beginning after the
+    /// Up to `most` of the records that are [outgoing](Commit::is_outgoing), each with its number, beginning after the
     /// number `after`. Numbers rise from 1, and no record may ever appear below one that has been given.
     async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<(u64, Place)>, StoreError>;
 
     /// Up to `most` heads in the order of their ids, beginning after the id `after`.
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError>;
+
+    /// The name of each claim that leads to a session, with its record.
+    async fn claims(&self, id: &str) -> Result<Vec<(String, u64)>, StoreError>;
+
+    /// Removes a session, with its claims and its outgoing replies.
+    async fn delete(&self, id: &str) -> Result<(), StoreError>;
+
+    /// For a store that several processes share: waits until no other is running the session. If the lock is lost,
+    /// commits to the session must conflict.
+    async fn lock(&self, _id: &str) -> Result<(), StoreError> {
+        Ok(())
+    }
+
+    /// Ends a [`lock`](Self::lock).
+    async fn unlock(&self, _id: &str) {}
 }
 
 #[async_trait]
@@ -53,6 +79,18 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError> {
         (**self).list(after, most).await
     }
+    async fn claims(&self, id: &str) -> Result<Vec<(String, u64)>, StoreError> {
+        (**self).claims(id).await
+    }
+    async fn delete(&self, id: &str) -> Result<(), StoreError> {
+        (**self).delete(id).await
+    }
+    async fn lock(&self, id: &str) -> Result<(), StoreError> {
+        (**self).lock(id).await
+    }
+    async fn unlock(&self, id: &str) {
+        (**self).unlock(id).await;
+    }
 }
 
 /// One new record for a session's log.
@@ -66,6 +104,25 @@ pub struct Commit {
     pub record: Arc<Record>,
     /// Names that shall lead to this record.
     pub claims: Vec<Claim>,
+    /// Whether the record joins the list of outgoing ones.
+    pub is_outgoing: bool,
+}
+
+impl Commit {
+    /// Where its record goes.
+    pub fn place(&self) -> Place {
+        Place { session: self.session.head.id.clone(), record: self.session.head.version.saturating_sub(1) }
+    }
+
+    /// The states that it changes, as JSON by step. The start-up context has an empty name.
+    pub fn states(&self) -> BTreeMap<&str, &str> {
+        let changed = self.record.events.iter().filter_map(|event| match event {
+            Event::State { step, value } => Some((step.as_str(), value.get())),
+            Event::Started { context: Some(value), .. } => Some(("", value.get())),
+            _ => None,
+        });
+        changed.collect()
+    }
 }
 
 /// A name that leads to one record only. Message ids and channel keys are claims.

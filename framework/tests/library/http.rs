@@ -127,6 +127,18 @@ async fn an_operator_works_over_http_and_every_list_is_paged() {
 }
 
 #[tokio::test]
+async fn a_deleted_session_is_gone_with_its_message_ids() {
+    let shop = Chat::new().await;
+    shop.model.script.push([say("One."), say("Two.")]);
+    let start = async || ask(&shop, "POST /v1/flows/shop/sessions", &[("idempotency-key", "k")], "").await.1;
+    shop.engine.delete(start().await["session"].as_str().unwrap()).await.unwrap();
+    assert_eq!(start().await["reply"], "Two.");
+    for expected in [200, 404] {
+        assert_eq!(ask(&shop, "DELETE /v1/sessions/ID", &[], "").await.0, expected);
+    }
+}
+
+#[tokio::test]
 async fn a_turn_streams_and_a_refused_one_keeps_its_status() {
     let (shop, streams) = (Chat::new().await, [("accept", "text/event-stream")]);
     let send = async |body| ask(&shop, "POST /v1/sessions/ID/messages", &streams, body).await;

@@ -69,6 +69,12 @@ impl Store for Mortal {
     async fn outgoing(&self, after: u64, most: usize) -> Result<Vec<(u64, Place)>, StoreError> {
         self.store.outgoing(after, most).await
     }
+    async fn claims(&self, id: &str) -> Result<Vec<(String, u64)>, StoreError> {
+        self.store.claims(id).await
+    }
+    async fn delete(&self, id: &str) -> Result<(), StoreError> {
+        self.store.delete(id).await
+    }
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError> {
         self.store.list(after, most).await
     }

@@ -39,6 +39,10 @@ impl Demo {
         self
     }
 
+    pub fn store(&self) -> &str {
+        self.env.iter().find(|(name, _)| *name == "STAYGO_STORE").map_or(".staygo/sessions", |(_, store)| store)
+    }
+
     pub fn write(&self, name: &str, text: &str) {
         let path = self.folder.path().join(name);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();

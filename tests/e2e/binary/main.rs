@@ -3,6 +3,8 @@
 
 mod commands;
 mod crashes;
+mod data;
 mod harness;
+mod postgres;
 mod serve;
 mod suites;

@@ -7,21 +7,31 @@ use tokio::sync::Semaphore;
 
 use crate::harness::Demo;
 
-async fn post(url: String, message: &str) -> reqwest::Result<Value> {
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build()?;
-    client.post(url).json(&json!({ "message": message })).send().await?.error_for_status()?.json().await
+pub fn client() -> reqwest::Client {
+    reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+pub async fn post(url: String, message: &str) -> reqwest::Result<Value> {
+    client().post(url).json(&json!({ "message": message })).send().await?.error_for_status()?.json().await
 }
 
 #[tokio::test]
 async fn no_acknowledged_turn_is_lost_when_the_server_is_killed() {
-    let demo = Demo::new();
+    kill_under_load(&Demo::new(), true).await;
+}
+
+/// Kills the server `STAYGO_KILLS` times, or 5. Then every session must go on from its last acknowledged turn.
+pub async fn kill_under_load(demo: &Demo, reuses_sessions: bool) {
     let (mut server, mut url) = demo.serve("offline");
-    let mut sessions = Vec::new();
-    for _ in 0..8 {
-        let answer = post(format!("{url}/v1/flows/profile/sessions"), "Ada Lovelace").await.unwrap();
-        sessions.push((answer["session"].as_str().unwrap().to_owned(), 1));
-    }
-    for _ in 0..5 {
+    let (mut sessions, mut resting) = (Vec::new(), Vec::new());
+    for _ in 0..std::env::var("STAYGO_KILLS").map_or(5, |kills| kills.parse().unwrap()) {
+        if !reuses_sessions {
+            resting.append(&mut sessions);
+        }
+        while sessions.len() < 8 {
+            let answer = post(format!("{url}/v1/flows/profile/sessions"), "Ada Lovelace").await.unwrap();
+            sessions.push((answer["session"].as_str().unwrap().to_owned(), 1));
+        }
         let (answered, mut users) = (Arc::new(Semaphore::new(0)), tokio::task::JoinSet::new());
         for (id, mut acknowledged) in sessions {
             let (url, answered) = (format!("{url}/v1/sessions/{id}/messages"), answered.clone());
@@ -51,6 +61,10 @@ async fn no_acknowledged_turn_is_lost_when_the_server_is_killed() {
         }
         sessions = users.join_all().await;
         (server, url) = demo.serve("offline");
+    }
+    for (id, acknowledged) in resting.into_iter().chain(sessions) {
+        let answer = post(format!("{url}/v1/sessions/{id}/messages"), "4 July 1927").await.unwrap();
+        assert!(answer["turn"].as_u64() > Some(acknowledged) && answer["step"] == "AddressStep", "{answer}");
     }
 }
 

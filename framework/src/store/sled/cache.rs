@@ -17,6 +17,10 @@ impl Cache {
         self.0.get(id).map(|session| Session::clone(&session))
     }
 
+    pub fn remove(&self, id: &str) {
+        self.0.remove(id);
+    }
+
     /// Only the worker calls this, and only after a sync.
     pub fn put(&self, session: Session) {
         self.0.insert(session.head.id.clone(), Arc::new(session));

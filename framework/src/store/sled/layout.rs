@@ -6,7 +6,8 @@
 //! | `l` id `\0` number | a record of the log |
 //! | `s` id `\0` step `\0` | a step's latest state; with no step, the start-up context |
 //! | `c` SHA-256 of a claim's name | its place |
-//! | `o` number | the place of an outgoing record; `o` alone has how many there are |
+//! | `o` number | the place of an outgoing record; `o` alone has how many there have been |
+//! | `k` id `\0` a `c` or `o` key | the claim's name, if it is one: what has led to this session |
 //!
 //! Every value is cut into chunks, whose number ends the key; the last chunk is the first that is not full.
 //! That keeps sled's pages below the size at which it moves them to files under `blobs/`, which it never syncs.
@@ -20,7 +21,7 @@ use sha2::{Digest, Sha256};
 use sled::{Batch, Tree};
 
 use crate::flow::BoxError;
-use crate::session::{Event, Head, Json, Record, Session};
+use crate::session::{Head, Json, Record, Session};
 use crate::store::{Claim, Commit, Place};
 
 /// sled splits a page past 16 values, and makes it a blob past 128 KiB: this leaves a margin of two.
@@ -51,6 +52,10 @@ fn claim_key(name: &str) -> Key {
 
 fn outgoing_key(number: u64) -> Key {
     [b"o", &number.to_be_bytes()[..]].concat()
+}
+
+fn leads_key(id: &str) -> Key {
+    [b"k", id.as_bytes(), b"\0"].concat()
 }
 
 fn chunk_key(key: &[u8], number: u32) -> Key {
@@ -97,8 +102,41 @@ pub(super) fn claimed(tree: &Tree, name: &str) -> Result<Option<Place>, BoxError
 }
 
 pub(super) fn outgoing(tree: &Tree, after: u64) -> impl Iterator<Item = Result<(u64, Place), BoxError>> {
-    let read = move |number| Some(get(tree, &outgoing_key(number)).transpose()?.map(|place| (number, place)));
-    (after.saturating_add(1)..=u64::MAX).map_while(read)
+    keys(tree, b"o", chunk_key(&outgoing_key(after), u32::MAX)).map(|key| {
+        let key = key?;
+        Ok((u64::from_be_bytes(key[1..].try_into()?), get(tree, &key)?.ok_or("a place is missing")?))
+    })
+}
+
+/// The keys of the claims and outgoing replies that still lead to a session, each with its name and record.
+fn leads(tree: &Tree, id: &str) -> Result<Vec<(Key, Option<String>, u64)>, BoxError> {
+    let (prefix, mut found) = (leads_key(id), Vec::new());
+    for key in keys(tree, &prefix, prefix.clone()) {
+        let key = key?;
+        if let Some(place) = get::<Place>(tree, &key[prefix.len()..])?.filter(|place| place.session == id) {
+            found.push((key[prefix.len()..].into(), get(tree, &key)?.flatten(), place.record));
+        }
+    }
+    Ok(found)
+}
+
+pub(super) fn claims(tree: &Tree, id: &str) -> Result<Vec<(String, u64)>, BoxError> {
+    Ok(leads(tree, id)?.into_iter().filter_map(|(_, name, record)| Some((name?, record))).collect())
+}
+
+/// Adds the removal of a session to the batch, unless a commit of the batch has touched it or its claims.
+pub(super) fn delete(tree: &Tree, id: &str, staged: &mut Staged) -> Result<bool, BoxError> {
+    let replaceable = Vec::from_iter(leads(tree, id)?.into_iter().map(|(key, ..)| key).chain([head_key(id)]));
+    if replaceable.iter().any(|key| staged.taken.contains(key)) {
+        return Ok(false);
+    }
+    let own = [[b"l", id.as_bytes(), b"\0"].concat(), states_key(id), leads_key(id)];
+    // No stored id has this character, and with it a prefix could be that of another session's keys.
+    let prefixes = replaceable.iter().chain(&own).filter(|_| !id.contains('\0'));
+    let doomed = prefixes.flat_map(|prefix| tree.scan_prefix(prefix).keys()).collect::<Result<Vec<_>, _>>()?;
+    doomed.into_iter().for_each(|key| staged.batch.remove(key));
+    staged.taken.extend(replaceable);
+    Ok(true)
 }
 
 pub(super) fn heads(tree: &Tree, after: Option<&str>) -> impl Iterator<Item = Result<Head, BoxError>> {
@@ -126,22 +164,18 @@ pub(super) struct Write {
 }
 
 impl Write {
-    pub fn encode(Commit { session, record, claims }: Commit) -> serde_json::Result<Self> {
-        let (id, number) = (&session.head.id, session.head.version.saturating_sub(1));
-        let mut replacing = BTreeMap::from([(head_key(id), serde_json::to_vec(&session.head)?)]);
-        for event in &record.events {
-            match event {
-                Event::State { step, value } => replacing.insert(state_key(id, step), value.get().into()),
-                Event::Started { context: Some(value), .. } => replacing.insert(state_key(id, ""), value.get().into()),
-                _ => None,
-            };
+    pub fn encode(commit: Commit) -> serde_json::Result<Self> {
+        let Place { session: id, record: number } = &commit.place();
+        let mut replacing = BTreeMap::from([(head_key(id), serde_json::to_vec(&commit.session.head)?)]);
+        replacing.extend(commit.states().into_iter().map(|(step, state)| (state_key(id, step), state.into())));
+        let place = || serde_json::to_vec(&commit.place());
+        for Claim { name, .. } in &commit.claims {
+            replacing.insert(claim_key(name), place()?);
+            replacing.insert([leads_key(id), claim_key(name)].concat(), serde_json::to_vec(name)?);
         }
-        let place = || serde_json::to_vec(&Place { session: id.clone(), record: number });
-        for claim in &claims {
-            replacing.insert(claim_key(&claim.name), place()?);
-        }
-        let outgoing = record.is_outgoing().then(place).transpose()?;
-        Ok(Self { record: (log_key(id, number), serde_json::to_vec(&*record)?), outgoing, session, claims, replacing })
+        let outgoing = commit.is_outgoing.then(place).transpose()?;
+        let Commit { session, record, claims, .. } = commit;
+        Ok(Self { record: (log_key(id, *number), serde_json::to_vec(&*record)?), outgoing, session, claims, replacing })
     }
 
     /// Adds the commit to the batch and gives its session, unless it conflicts with what is stored or with the keys
@@ -174,6 +208,7 @@ impl Write {
             let number = get::<u64>(tree, b"o")?.unwrap_or(0) + *outgoing + 1;
             *outgoing += 1;
             put(batch, &outgoing_key(number), place);
+            put(batch, &[leads_key(&self.session.head.id), outgoing_key(number)].concat(), b"null");
             put(batch, b"o", number.to_string().as_bytes());
         }
         stale.into_iter().for_each(|key| batch.remove(key));

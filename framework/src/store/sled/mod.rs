@@ -124,6 +124,15 @@ impl Store for SledStore {
         self.read(move |tree| layout::outgoing(tree, after).take(most).collect()).await
     }
 
+    async fn claims(&self, id: &str) -> Result<Vec<(String, u64)>, StoreError> {
+        let id = id.to_owned();
+        self.read(move |tree| layout::claims(tree, &id)).await
+    }
+
+    async fn delete(&self, id: &str) -> Result<(), StoreError> {
+        self.ask(|answer| Job::Delete(id.into(), answer)).await
+    }
+
     async fn list(&self, after: Option<&str>, most: usize) -> Result<Vec<Head>, StoreError> {
         let after = after.map(str::to_owned);
         self.read(move |tree| layout::heads(tree, after.as_deref()).take(most).collect()).await

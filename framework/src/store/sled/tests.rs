@@ -4,21 +4,7 @@ use std::fs;
 use proptest::prelude::*;
 
 use super::*;
-use crate::session::{Event, to_json};
-use crate::store::Claim;
-
-/// The commit that follows `before`, and stores `text` as the state of `step`.
-fn commit(id: &str, before: Option<Session>, step: &str, text: &str) -> Commit {
-    let now = jiff::Timestamp::UNIX_EPOCH;
-    let head = Head::new(id.into(), "flow".into(), None, now);
-    let mut session = before.unwrap_or(Session { head, context: None, states: Arc::default(), recent: Vec::new() });
-    let event = Event::State { step: step.into(), value: to_json(&text).unwrap() };
-    session.apply(&event);
-    let record = Arc::new(Record { at: now, events: vec![event] });
-    (session.head.window, session.recent) = (session.head.version, vec![record.clone()]);
-    session.head.version += 1;
-    Commit { session, record, claims: Vec::new() }
-}
+use crate::store::conformance::commit;
 
 async fn write(store: &SledStore, id: &str, step: &str, text: &str) -> Result<(), StoreError> {
     store.commit(commit(id, store.load(id).await?, step, text)).await
@@ -41,29 +27,6 @@ async fn what_was_committed_is_there_after_each_reopening() {
         write(&store, "a", "Step", &round.to_string()).await.unwrap();
     }
     assert_eq!(read(&SledStore::open(folder.path()).unwrap(), "a", "Step").await, "9");
-}
-
-#[tokio::test]
-async fn of_commits_on_one_version_or_one_claim_exactly_one_wins() {
-    let store = SledStore::temporary().unwrap();
-    let same_version = (0..20).map(|_| commit("a", None, "Step", ""));
-    let claims = vec![Claim { name: "key".into(), replaces: None }];
-    let same_claim = (0..20).map(|id| Commit { claims: claims.clone(), ..commit(&id.to_string(), None, "Step", "") });
-    for rivals in [same_version.collect::<Vec<_>>(), same_claim.collect()] {
-        let results = futures_util::future::join_all(rivals.into_iter().map(|rival| store.commit(rival))).await;
-        assert_eq!(results.iter().filter(|result| matches!(result, Err(StoreError::Conflict))).count(), 19);
-    }
-    assert_eq!(store.list(None, 100).await.unwrap().len(), 2);
-}
-
-#[tokio::test]
-async fn listing_pages_through_every_session_once() {
-    let store = SledStore::temporary().unwrap();
-    for id in ["b", "a", "ab"] {
-        write(&store, id, "Step", "").await.unwrap();
-    }
-    let ids = async |after| Vec::from_iter(store.list(after, 2).await.unwrap().into_iter().map(|head| head.id));
-    assert_eq!([ids(None).await, ids(Some("a")).await, ids(Some("b")).await], [&["a", "ab"][..], &["ab", "b"], &[]]);
 }
 
 #[tokio::test]

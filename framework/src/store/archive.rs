@@ -1,0 +1,86 @@
+//! Whole sessions, to be kept outside a store or moved to another.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claim, Commit, Store, StoreError};
+use crate::flow::BoxError;
+use crate::session::{Head, Record, Session, to_json};
+
+const FORMAT: u32 = 1;
+
+/// One session with all of its log, message ids and channel keys. As JSON it is one line of an export.
+#[derive(Serialize, Deserialize)]
+pub struct Archive {
+    format: u32,
+    session: String,
+    flow: String,
+    key: Option<String>,
+    /// The first record that the model still sees.
+    window: u64,
+    claims: Vec<(String, u64)>,
+    log: Vec<Arc<Record>>,
+}
+
+impl Archive {
+    /// Reads a session out of a store.
+    pub async fn of(store: &dyn Store, id: &str) -> Result<Option<Self>, StoreError> {
+        let Some(Session { head: Head { id, flow, key, window, version, .. }, .. }) = store.load(id).await? else {
+            return Ok(None);
+        };
+        // What is committed meanwhile is left out.
+        let log = store.log(&id, 0, version as usize).await?.into_iter().map(Arc::new).collect();
+        let mut claims = store.claims(&id).await?;
+        claims.retain(|(_, record)| *record < version);
+        claims.sort();
+        Ok(Some(Self { format: FORMAT, session: id, flow, key, window, claims, log }))
+    }
+
+    /// Reads a line of an export. One with anything in it that this build does not know is an error.
+    pub fn parse(line: &str) -> Result<Self, BoxError> {
+        #[derive(Deserialize)]
+        struct Format {
+            format: u32,
+        }
+        if let Format { format: found @ (0 | 2..) } = serde_json::from_str(line)? {
+            return Err(format!("it has format {found}, and this build reads format {FORMAT}").into());
+        }
+        let (mut json, mut unknown) = (serde_json::Deserializer::from_str(line), None);
+        let archive: Self = serde_ignored::deserialize(&mut json, |path| unknown = Some(path.to_string()))?;
+        let is_id = (1..=64).contains(&archive.session.len()) && !archive.session.contains(char::is_control);
+        match unknown {
+            Some(path) => Err(format!("this build does not know `{path}`").into()),
+            None if !is_id || archive.log.is_empty() => Err("it has no valid id, or no log".into()),
+            None => Ok(archive),
+        }
+    }
+
+    /// Writes it into a store, or as much of it as is not there yet. Gives whether anything was missing.
+    /// Its outgoing replies do not go out again.
+    pub async fn restore(&self, store: &dyn Store) -> Result<bool, BoxError> {
+        let known = store.log(&self.session, 0, self.log.len()).await?;
+        let text = |record: &Record| to_json(record).map(|json| json.get().to_owned()).ok();
+        if known.iter().zip(&self.log).any(|(stored, archived)| text(stored) != text(archived)) {
+            return Err(format!("the store has another session `{}`", self.session).into());
+        }
+        let mut session =
+            Session::new(Head::new(self.session.clone(), self.flow.clone(), self.key.clone(), Default::default()));
+        let mut by_record = std::collections::HashMap::<u64, Vec<Claim>>::new();
+        for (name, record) in &self.claims {
+            // A key that leads to a session of this store keeps doing so.
+            let free = store.claimed(name).await?.is_none().then(|| Claim { name: name.clone(), replaces: None });
+            by_record.entry(*record).or_default().extend(free);
+        }
+        for (number, record) in (0..).zip(&self.log) {
+            session.replay(record.clone(), self.window);
+            if number >= known.len() as u64 {
+                let claims = by_record.remove(&number).unwrap_or_default();
+                store
+                    .commit(Commit { session: session.clone(), record: record.clone(), claims, is_outgoing: false })
+                    .await?;
+            }
+        }
+        Ok(known.len() < self.log.len())
+    }
+}

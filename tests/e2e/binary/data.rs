@@ -1,0 +1,82 @@
+//! Exports, deletion, and the stored data of format 1, which every later build must open.
+
+use std::path::Path;
+
+use crate::harness::Demo;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/format-1");
+const EXPORT: &str = include_str!("../../fixtures/format-1/export.jsonl");
+
+/// The sessions are a finished profile, a booking that waits for approval, and one inside a correction.
+fn assert_whole(demo: &Demo) {
+    assert_eq!(demo.ok("sessions export", ""), EXPORT);
+    assert!(demo.ok(&format!("check --store {}", demo.store()), "").contains("0 stored sessions could not"));
+    let list = demo.ok("sessions list", "");
+    let [_, waiting, correcting] = Vec::from_iter(list.lines().skip(1).map(|line| &line[..26]))[..] else {
+        panic!("{list}")
+    };
+    assert!(demo.ok(&format!("sessions approve {waiting} 7 --model offline"), "").contains("deposit of $100"));
+    assert!(demo.ok(&format!("chat --session {correcting}"), "21:00\n").contains("A table for 3 on"));
+}
+
+pub fn assert_imported_whole(demo: &Demo) {
+    demo.write("all.jsonl", &format!("\u{feff}{}\r\n", EXPORT.replace('\n', "\r\n")));
+    assert_eq!(demo.ok("sessions import all.jsonl", ""), "3 imported, 0 there already\n");
+    assert_eq!(demo.ok("sessions import all.jsonl", ""), "0 imported, 3 there already\n");
+    assert_whole(demo);
+}
+
+#[test]
+fn an_export_of_format_1_opens_whole() {
+    assert_imported_whole(&Demo::new());
+}
+
+#[test]
+fn a_store_of_format_1_opens_whole() {
+    let demo = Demo::new().with("STAYGO_STORE", "store");
+    std::fs::create_dir_all(demo.folder.path().join("store/sled")).unwrap();
+    for file in ["store/format", "store/sled/conf", "store/sled/db", "store/sled/tally"] {
+        std::fs::copy(Path::new(FIXTURES).join(file), demo.folder.path().join(file)).unwrap();
+    }
+    assert_whole(&demo);
+}
+
+#[test]
+fn what_this_build_would_drop_or_could_not_continue_is_named() {
+    for (from, to, expected) in [
+        ("\"format\":1", "\"format\":2", "all.jsonl:1: it has format 2"),
+        ("\"status\":\"waiting\"", "\"status\":\"waiting\",\"mood\":1", "all.jsonl:2: this build does not know"),
+    ] {
+        let demo = Demo::new();
+        demo.write("all.jsonl", &EXPORT.replace(from, to));
+        assert!(demo.run("sessions import all.jsonl", "").err.contains(expected));
+    }
+    let demo = Demo::new();
+    demo.write("all.jsonl", &EXPORT.replace("ReviewStep", "OldStep"));
+    demo.ok("sessions import all.jsonl", "");
+    let check = demo.run(&format!("check --store {}", demo.store()), "");
+    assert!(check.code == 1 && check.out.matches("no longer has the step `OldStep`").count() == 2, "{check:?}");
+    demo.write("all.jsonl", EXPORT);
+    assert!(demo.run("sessions import all.jsonl", "").err.contains("the store has another session"));
+}
+
+#[test]
+fn only_what_is_asked_for_is_deleted() {
+    let demo = Demo::new();
+    demo.write("all.jsonl", &EXPORT.replace("\"at\":\"20", "\"at\":\"19"));
+    demo.ok("", "");
+    let new = demo.only_session();
+    demo.ok("sessions import all.jsonl", "");
+    assert_eq!(demo.run("sessions prune --older-than 0d", "").code, 2);
+    assert_eq!(
+        (demo.ok("sessions prune --older-than 90d", ""), demo.only_session()),
+        ("3 deleted\n".into(), new.clone())
+    );
+    demo.ok("sessions export --out one.jsonl", "");
+    #[cfg(unix)]
+    assert_eq!(
+        std::os::unix::fs::MetadataExt::mode(&demo.folder.path().join("one.jsonl").metadata().unwrap()) & 0o777,
+        0o600
+    );
+    assert_eq!([0, 1].map(|_| demo.run(&format!("sessions delete {new}"), "").code), [0, 2]);
+}
