@@ -63,9 +63,15 @@ pub(super) async fn import(store: &dyn Store, path: &Path) -> Result<(), BoxErro
         restored.await.map_err(|error| format!("{}:{number}: {error}", path.display()))
     };
     let (mut results, mut counts) = (stream::iter((1..).zip(lines)).map(restore).buffered(AT_ONCE), [0, 0]);
-    while let Some(result) = results.try_next().await? {
-        result.inspect(|is_new| counts[usize::from(*is_new)] += 1);
+    // To stop at a bad line would leave the sessions under way with half of their logs.
+    let mut first_error = None;
+    while let Some(result) = results.next().await {
+        match result {
+            Ok(restored) => _ = restored.inspect(|is_new| counts[usize::from(*is_new)] += 1),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
     }
+    first_error.map_or(Ok(()), Err)?;
     Ok(print(format_args!("{} imported, {} there already", counts[1], counts[0]))?)
 }
 

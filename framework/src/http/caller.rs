@@ -21,7 +21,7 @@ use crate::{Answer, Error, Update, Updates};
 pub(super) struct Caller {
     pub id: Option<String>,
     streams: bool,
-    is_widget: bool,
+    pub is_widget: bool,
 }
 
 impl<S: Sync> FromRequestParts<S> for Caller {

@@ -54,6 +54,9 @@ pub(super) async fn send(
     caller: Caller,
     Body(it): Body<Message>,
 ) -> Result<Response, Problem> {
+    // Ids belong to a channel's key, and a token must not reach the key's other sessions.
+    let request =
+        caller.id.as_ref().map(|key| if caller.is_widget { format!("widget {id} {key}") } else { key.clone() });
     let sending = match (it.message, it.choice) {
         (Some(message), None) => engine.send(id, message),
         (None, Some(choice)) => engine.choose(id, choice),
@@ -64,7 +67,7 @@ pub(super) async fn send(
             ));
         }
     };
-    let sending = sending.id(caller.id.as_deref());
+    let sending = sending.id(request.as_deref());
     caller.answer(StatusCode::OK, sending, crate::Sending::stream).await
 }
 

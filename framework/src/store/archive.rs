@@ -30,8 +30,12 @@ impl Archive {
             return Ok(None);
         };
         // What is committed meanwhile is left out.
-        let log = store.log(&id, 0, version as usize).await?.into_iter().map(Arc::new).collect();
         let mut claims = store.claims(&id).await?;
+        let log = Vec::from_iter(store.log(&id, 0, version as usize).await?.into_iter().map(Arc::new));
+        // It has just been deleted.
+        if log.len() as u64 != version {
+            return Ok(None);
+        }
         claims.retain(|(_, record)| *record < version);
         claims.sort();
         Ok(Some(Self { format: FORMAT, session: id, flow, key, window, claims, log }))
@@ -68,9 +72,15 @@ impl Archive {
             Session::new(Head::new(self.session.clone(), self.flow.clone(), self.key.clone(), Default::default()));
         let mut by_record = std::collections::HashMap::<u64, Vec<Claim>>::new();
         for (name, record) in &self.claims {
-            // A key that leads to a session of this store keeps doing so.
-            let free = store.claimed(name).await?.is_none().then(|| Claim { name: name.clone(), replaces: None });
-            by_record.entry(*record).or_default().extend(free);
+            // A channel's key leads to the latest of its sessions.
+            let replaces = store.claimed(name).await?;
+            let holder = match &replaces {
+                Some(place) => store.log(&place.session, place.record, 1).await?.pop(),
+                None => None,
+            };
+            if holder.is_none_or(|holder| self.log.get(*record as usize).is_some_and(|own| holder.at < own.at)) {
+                by_record.entry(*record).or_default().push(Claim { name: name.clone(), replaces });
+            }
         }
         for (number, record) in (0..).zip(&self.log) {
             session.replay(record.clone(), self.window);

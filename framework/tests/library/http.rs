@@ -196,3 +196,18 @@ async fn past_a_limit_on_waiting_or_running_turns_the_refusal_is_quick() {
         tokio::join!(biased; send(), send(), ask(&shop, "POST /v1/flows/shop/sessions", &[], ""));
     assert_eq!([first.0, second.0, other.0], [200, 429, 503]);
 }
+
+#[tokio::test]
+async fn a_tokens_message_ids_do_not_reach_an_earlier_session_of_the_same_key() {
+    let (mut shop, access) = (Chat::new().await, Access::key("sixteen-letters!", &[]).unwrap());
+    for _ in 0..2 {
+        shop.id = shop.engine.open("shop", "+15550100").idle(std::time::Duration::ZERO).await.unwrap();
+        let token = ask_with(access.clone(), &shop, "POST /v1/sessions/ID/tokens", &[KEY], "").await.1;
+        let bearer = format!("Bearer {}", token["token"].as_str().unwrap());
+        let headers = [("authorization", &*bearer), ("idempotency-key", "1")];
+        shop.model.script.push([say("Hi.")]);
+        let answer =
+            ask_with(access.clone(), &shop, "POST /v1/sessions/ID/messages", &headers, r#"{"message":"x"}"#).await;
+        assert_eq!(answer.1["session"], *shop.id);
+    }
+}

@@ -171,3 +171,15 @@ async fn a_build_that_cannot_read_a_session_says_so_and_leaves_it_alone() {
     assert_eq!(shop.stored().await, before);
     deploy(Flow::new("shop", Grown)).send(&shop.id, "hi").await.unwrap();
 }
+
+#[tokio::test]
+async fn a_later_export_moves_a_key_on_to_its_new_session() {
+    use staygo::store::{Archive, MemoryStore};
+    let (source, target) = (Chat::new().await, Chat::with(Limits::default(), MemoryStore::default()).await);
+    for _ in 0..2 {
+        let id = source.engine.open("shop", "+15550100").idle(std::time::Duration::ZERO).await.unwrap();
+        let archive = Archive::of(source.engine.store(), &id).await.unwrap().unwrap();
+        archive.restore(target.engine.store()).await.unwrap();
+        assert_eq!(target.engine.open("shop", "+15550100").await.unwrap(), id);
+    }
+}

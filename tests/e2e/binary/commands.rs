@@ -50,6 +50,7 @@ fn bad_usage_is_exit_2_with_its_cause_and_stores_no_session() {
         ("chat --model openai-chat:x", "OPENAI_API_KEY is not set"),
         ("chat --model llamacpp:x", &closed.to_string()),
         ("chat --store empty/notes.txt", "cannot be used"),
+        ("chat --store postgres://app:p@ss@127.0.0.1:1/x", "as %40"),
         ("serve", "needs a model"),
         ("serve --model offline --listen 0.0.0.0:0", "only listens on loopback"),
         ("test", "scenarios"),

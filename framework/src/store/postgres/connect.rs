@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deadpool_postgres::{Manager, Pool, Runtime};
+use deadpool_postgres::{Client, Manager, Pool, Runtime, Transaction};
 use rustls_platform_verifier::ConfigVerifierExt;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::{Config, NoTls};
@@ -17,6 +17,10 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// Gives the store's name too, which has no password in it.
 pub(super) fn pool(url: &str) -> Result<(String, Pool), BoxError> {
     let mut config: Config = url.parse()?;
+    // The driver ends the password at its first `@`, so the rest would turn up in errors as the host.
+    if url.split('?').next().is_some_and(|address| address.matches('@').count() > 1) {
+        return Err("write an @ in the password as %40".into());
+    }
     let remote = config.get_hosts().iter().find_map(|host| match host {
         Host::Tcp(host) if host != "localhost" && !host.parse().is_ok_and(|it: std::net::IpAddr| it.is_loopback()) => {
             Some(host.clone())
@@ -41,10 +45,17 @@ pub(super) fn pool(url: &str) -> Result<(String, Pool), BoxError> {
     Ok((name, pool.create_timeout(Some(PATIENCE)).wait_timeout(Some(PATIENCE)).build()?))
 }
 
+/// A node that vanishes inside a transaction would otherwise keep its locks until TCP notices, hours later.
+pub(super) async fn begin(client: &mut Client) -> Result<Transaction<'_>, BoxError> {
+    let work = client.transaction().await?;
+    work.batch_execute("SET LOCAL idle_in_transaction_session_timeout = '10s'").await?;
+    Ok(work)
+}
+
 /// Brings the schema up to date, and gives the format that it found.
 pub(super) async fn migrate(pool: &Pool) -> Result<u32, BoxError> {
     let mut client = pool.get().await?;
-    let work = client.transaction().await?;
+    let work = begin(&mut client).await?;
     work.batch_execute(
         "SELECT pg_advisory_xact_lock(hashtext('staygo_formats'));
          CREATE TABLE IF NOT EXISTS staygo_formats (format integer PRIMARY KEY)",

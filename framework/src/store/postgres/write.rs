@@ -10,7 +10,7 @@ use crate::store::Commit;
 /// Gives whether it was written. `token` is that of this node's lease on the session, if it has one.
 pub(super) async fn write(pool: &Pool, commit: &Commit, token: Option<i64>) -> Result<bool, BoxError> {
     let mut client = pool.get().await?;
-    let work = client.transaction().await?;
+    let work = super::connect::begin(&mut client).await?;
     let (head, number) = (&commit.session.head, commit.place().record as i64);
     let id = &head.id;
     // The lock on the lease's row keeps another node from taking it over before this is committed.
