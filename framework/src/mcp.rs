@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, oneshot};
 use tokio::time::timeout;
 
 use crate::flow::{Arguments, Context, Decision, Method, Options, Output, Reach, Signature, Trigger, Verdict};
-use crate::names::suggest;
+use crate::names::{plain_tool_name, suggest};
 use crate::{Flow, Step, StepId};
 
 /// Launchers such as `npx` download the server first.
@@ -182,10 +182,9 @@ impl Tool {
     fn into_method(self) -> Method {
         let Self { connection, listed, reach, options, needs_approval, time } = self;
         // Providers take fewer names than MCP does. A flow is declared once, so its texts may live for ever.
-        let plain = listed.name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
         let description = listed.description.unwrap_or_default().into_owned();
         let mut signature =
-            Signature::new(String::from_iter(plain).leak(), description.leak(), Trigger::Tool, reach, options);
+            Signature::new(plain_tool_name(&listed.name).leak(), description.leak(), Trigger::Tool, reach, options);
         if needs_approval {
             signature.approval = Some(Box::new(|_, _| Ok(true)));
         }

@@ -12,3 +12,8 @@ pub(crate) fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str
         Some(_) => format!("; choose from `{}`", known.join("`, `")),
     }
 }
+
+/// A tool's name as every provider takes it.
+pub(crate) fn plain_tool_name(name: &str) -> String {
+    name.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' }).collect()
+}

@@ -89,8 +89,8 @@ fn run(app: App, Cli { flags, command }: Cli) -> Result<bool, BoxError> {
             Command::Explore(options) => return explore::run(&flows, options).await,
             Command::Schema => print(format_args!("{:#}", crate::scenario::schema::schema(&flows)))?,
             Command::Check if checks_store => {
-                if let Some(folder) = settings.folder().filter(|folder| !folder.exists()) {
-                    return Err(format!("there is no store at {}", folder.display()).into());
+                if let Some(absent) = settings.missing_store() {
+                    return Err(absent.into());
                 }
                 let engine = crate::Engine::new(flows.clone(), crate::model::Offline, settings.open_store().await?)?;
                 return Ok(check::run(&flows, open_live()?).await? & data::check(&engine).await?);

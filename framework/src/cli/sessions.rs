@@ -65,9 +65,7 @@ pub(super) enum Command {
 }
 
 pub(super) async fn run(flows: &Flows, settings: &Settings, command: Command) -> Result<(), BoxError> {
-    // Looking must not create a store, least of all under a mistyped name.
-    if let Some(folder) = settings.folder().filter(|it| !it.exists() && !matches!(command, Command::Import { .. })) {
-        let absent = format!("there is no store at {}", folder.display());
+    if let Some(absent) = settings.missing_store().filter(|_| !matches!(command, Command::Import { .. })) {
         let Command::List = command else { return Err(absent.into()) };
         eprintln!("No sessions: {absent}.");
         return Ok(());

@@ -55,8 +55,16 @@ impl Settings {
         Ok(catalog.model(name, Some(flows), |variable| std::env::var(variable).ok())?)
     }
 
+    /// What to say if the store is a folder that does not exist. Looking must not create one, least of all under a
+    /// mistyped name.
+    pub fn missing_store(&self) -> Option<String> {
+        self.folder()
+            .filter(|folder| !folder.exists())
+            .map(|folder| format!("there is no store at {}", folder.display()))
+    }
+
     /// The store's folder, unless it is a URL.
-    pub fn folder(&self) -> Option<&Path> {
+    fn folder(&self) -> Option<&Path> {
         Some(self.store.as_deref().unwrap_or(".staygo/sessions")).filter(|store| !store.contains("://")).map(Path::new)
     }
 

@@ -8,6 +8,7 @@ use super::turn::{Stop, Turn};
 use super::{Error, Update};
 use crate::flow::{Arguments, Node};
 use crate::model::Completion;
+use crate::names::plain_tool_name;
 use crate::session::{Call, Event, Noted, Outcome, to_json};
 
 pub(super) const SKIPPED: &str = "Not run, because of another call in the same reply.";
@@ -118,8 +119,7 @@ impl Turn<'_> {
 
 /// A name that the model made up may be one that providers refuse to be sent.
 fn sendable(call: &Call) -> Call {
-    let plain = call.tool.chars().take(64).map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
-    Call { tool: if call.tool.is_empty() { "_".into() } else { plain.collect() }, ..call.clone() }
+    Call { tool: if call.tool.is_empty() { "_".into() } else { plain_tool_name(&call.tool) }, ..call.clone() }
 }
 
 /// Parses a call's arguments. What is no JSON object is taken out of the call, as providers refuse to be sent it.
