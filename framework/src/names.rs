@@ -1,4 +1,4 @@
-//! Helps with a name that was not found.
+//! Names: the nearest to one that was not found, and the form in which providers take a tool's.
 
 /// The end of a message about an unknown name: the nearest known one, or else the whole choice.
 pub(crate) fn suggest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> String {
